@@ -1,0 +1,18 @@
+//! Everything that crosses the boundary between a profiled program and the controller.
+//!
+//! Decisions travel as [`packet`]s over a [`socket`]. Launches travel as [`record`]s through the
+//! [`ring`]s of a shared [`arena`].
+
+pub mod arena;
+pub mod packet;
+pub mod pattern;
+pub mod record;
+pub mod ring;
+pub mod settings;
+pub mod socket;
+
+/// Both sides must have the same. Raise it with any change to a packet, a record or the arena.
+pub const VERSION: u32 = 1;
+
+/// The environment variable that names the controller's socket. Without it the library is idle.
+pub const SOCKET_VARIABLE: &str = "KERNSCOPE_SOCKET";

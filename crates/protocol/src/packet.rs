@@ -1,0 +1,102 @@
+//! Requests, replies and their framing: version, length, then bincode.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::VERSION;
+use crate::settings::Settings;
+
+const MAX_PACKET_BYTES: usize = 4 << 20;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// A process starts recording. The reply carries its arena's descriptor.
+    Hello { program: Vec<u8> },
+    /// A launch was selected, and its collection starts.
+    OutputPath { part: u32, device: u32, kernel: Vec<u8> },
+    /// The collection of a launch is over. No measurement: the runtime refused the launch.
+    Collected { profile: u32, measurement: Option<Measurement> },
+    /// The last launch wanted on a device has finished.
+    DeviceFinished { part: u32, device: u32 },
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reply {
+    Welcome { part: u32, settings: Settings },
+    /// `profile` names the launch from here on. `folder` is relative to the run.
+    OutputPath { profile: u32, folder: PathBuf },
+    Done,
+    Refused,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    /// The device's duration of each measured pass.
+    pub samples_ns: Vec<u64>,
+    /// Why the launch was not replayed.
+    pub reason: Option<String>,
+}
+
+fn config() -> impl bincode::config::Config {
+    // The limit counts decoded bytes, and a one-byte varint may decode to eight.
+    bincode::config::standard().with_limit::<{ 8 * MAX_PACKET_BYTES }>()
+}
+
+pub(crate) fn encode(packet: &impl Serialize) -> io::Result<Vec<u8>> {
+    let body = bincode::serde::encode_to_vec(packet, config()).map_err(io::Error::other)?;
+    check_size(body.len())?;
+    Ok([&VERSION.to_le_bytes()[..], &(body.len() as u32).to_le_bytes(), &body].concat())
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(mut source: impl Read) -> io::Result<T> {
+    let mut word = || {
+        let mut bytes = [0; 4];
+        source.read_exact(&mut bytes).map(|()| u32::from_le_bytes(bytes))
+    };
+    let (version, length) = (word()?, word()? as usize);
+    if version != VERSION {
+        return Err(io::Error::other(format!("it speaks protocol {version}, not {VERSION}")));
+    }
+    check_size(length)?;
+    let mut body = vec![0; length];
+    source.read_exact(&mut body)?;
+    Ok(bincode::serde::decode_from_slice(&body, config()).map_err(io::Error::other)?.0)
+}
+
+fn check_size(length: usize) -> io::Result<()> {
+    if length > MAX_PACKET_BYTES {
+        return Err(io::Error::other(format!("a packet of {length} bytes is past the limit")));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn another_version_and_a_huge_length_are_named() {
+        let error = |bytes: [u32; 2]| {
+            decode::<Request>(bytes.map(u32::to_le_bytes).as_flattened()).unwrap_err().to_string()
+        };
+        assert!(error([999, 0]).contains("protocol 999"));
+        assert!(error([VERSION, u32::MAX]).contains("past the limit"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn whole_packets_round_trip_and_cut_ones_fail(part: u32, device: u32, kernel: Vec<u8>, cut: prop::sample::Index) {
+            let request = Request::OutputPath { part, device, kernel };
+            let bytes = encode(&request).unwrap();
+            prop_assert_eq!(decode::<Request>(&bytes[..]).unwrap(), request);
+            prop_assert!(decode::<Request>(&bytes[..cut.index(bytes.len())]).is_err());
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A queue of 64-bit words from one producer to one consumer in another process.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+pub const RING_WORDS: usize = 1 << 18;
+
+/// Each side's index has a cache line (and its prefetched twin) to itself.
+#[repr(C, align(128))]
+struct Index(AtomicU64);
+
+/// All zeros is an empty ring. The indices count words and never wrap.
+#[repr(C)]
+pub struct Ring {
+    written: Index,
+    read: Index,
+    words: [AtomicU64; RING_WORDS],
+}
+
+/// The writing end. A ring has one at a time.
+pub struct Producer<'a> {
+    ring: &'a Ring,
+    written: u64,
+    /// The consumer's index when last looked at, so that a push rarely touches its cache line.
+    read: u64,
+}
+
+impl<'a> Producer<'a> {
+    pub fn new(ring: &'a Ring) -> Self {
+        Self { ring, written: ring.written.0.load(Relaxed), read: ring.read.0.load(Acquire) }
+    }
+
+    /// Publishes all of `words`, or nothing if they do not fit.
+    #[inline(always)]
+    pub fn try_push(&mut self, words: &[u64]) -> bool {
+        let end = self.written + words.len() as u64;
+        if end.wrapping_sub(self.read) > RING_WORDS as u64 {
+            self.read = self.ring.read.0.load(Acquire);
+            if end.wrapping_sub(self.read) > RING_WORDS as u64 {
+                return false;
+            }
+        }
+        for (offset, &word) in words.iter().enumerate() {
+            self.ring.words[(self.written as usize + offset) % RING_WORDS].store(word, Relaxed);
+        }
+        self.written = end;
+        self.ring.written.0.store(end, Release);
+        true
+    }
+
+    pub fn written(&self) -> u64 {
+        self.written
+    }
+}
+
+/// The program overwrote a ring's indices.
+#[derive(Debug)]
+pub struct Overwritten;
+
+impl Ring {
+    /// The end of what has been published. It always lies between two pushes.
+    pub fn published(&self) -> u64 {
+        self.written.0.load(Acquire)
+    }
+
+    /// Moves the words up to `end`, a result of [`Ring::published`], into `out`.
+    pub fn take(&self, end: u64, out: &mut Vec<u64>) -> Result<(), Overwritten> {
+        let read = self.read.0.load(Relaxed);
+        let count = end.wrapping_sub(read) as usize;
+        if count > RING_WORDS {
+            return Err(Overwritten);
+        }
+        let (wrapped, first) = self.words.split_at(read as usize % RING_WORDS);
+        let first = &first[..count.min(first.len())];
+        out.clear();
+        for words in [first, &wrapped[..count - first.len()]] {
+            out.extend(words.iter().map(|word| word.load(Relaxed)));
+        }
+        self.read.0.store(end, Release);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::arena::Mapping;
+
+    #[test]
+    fn words_cross_two_mappings_in_order_over_many_wraps() {
+        let (consumer, memory) = Mapping::create().unwrap();
+        let producer = Mapping::open(&memory).unwrap();
+        let total = 7 * RING_WORDS as u64;
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let mut producer = Producer::new(&producer.shared);
+                for first in (0..total).step_by(7) {
+                    while !producer.try_push(&[0, 1, 2, 3, 4, 5, 6].map(|n| first + n)) {
+                        std::thread::yield_now();
+                    }
+                }
+            });
+            let (ring, mut next, mut words) = (&consumer.shared, 0, Vec::new());
+            while next < total {
+                ring.take(ring.published(), &mut words).unwrap();
+                assert!(words.len() % 7 == 0);
+                assert!(words.iter().copied().eq(next..next + words.len() as u64));
+                next += words.len() as u64;
+            }
+        });
+    }
+
+    #[test]
+    fn a_full_ring_refuses_and_a_wild_index_is_noticed() {
+        let (arena, _) = Mapping::create().unwrap();
+        let mut producer = Producer::new(&arena.shared);
+        assert!(producer.try_push(&vec![1; RING_WORDS - 1]));
+        assert!(!producer.try_push(&[2, 3]));
+        assert!(producer.try_push(&[2]));
+        assert!(arena.shared.take(RING_WORDS as u64 + 1, &mut Vec::new()).is_err());
+    }
+}

@@ -1,0 +1,30 @@
+//! What the controller tells each process to do.
+
+use serde::{Deserialize, Serialize};
+
+use crate::pattern::NamePatterns;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// Absent under `trace`.
+    pub profile: Option<ProfileSettings>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProfileSettings {
+    pub selection: Selection,
+    pub warm_up: u32,
+    pub repeat: u32,
+    /// Whether to report when a device's last selected launch has finished.
+    pub kill: bool,
+}
+
+/// Which launches are profiled. The counts are kept per process and device.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    pub skip_before_match: u64,
+    /// Absent: any name matches.
+    pub names: Option<NamePatterns>,
+    pub skip_after_match: u64,
+    pub count: u32,
+}
