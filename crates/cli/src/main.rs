@@ -1,1 +1,32 @@
-fn main(){}
+//! The `kernscope` command.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod library;
+mod program;
+mod record;
+mod show;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use args::Command;
+
+fn main() -> ExitCode {
+    let result = match args::parse(library::version()) {
+        Command::Trace(target) => record::run(target, None),
+        Command::Profile(profile) => record::run(profile.target, Some(profile.options)),
+        Command::Report(report) => show::run(&report).map(|()| 0),
+    };
+    ExitCode::from(result.unwrap_or_else(|error| {
+        say(format_args!("{error:#}"));
+        error.downcast_ref().map_or(1, program::CannotStart::exit_status)
+    }))
+}
+
+/// Unlike `eprintln!`, this outlives a closed stderr.
+fn say(message: impl std::fmt::Display) {
+    let line = format!("kernscope: {}\n", report::printable(&message.to_string()));
+    let _ = std::io::stderr().write_all(line.as_bytes());
+}

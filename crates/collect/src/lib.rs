@@ -1,0 +1,14 @@
+//! The controller's side of a run: serves the program's processes, drains their rings, joins
+//! device times to launches, and hands the result to the store.
+
+#![forbid(unsafe_code)]
+
+mod clock;
+mod drain;
+mod join;
+pub mod processes;
+mod profiles;
+mod recorder;
+mod server;
+
+pub use server::Collector;

@@ -22,8 +22,9 @@ pub struct Arena {
     doorbell: AtomicU32,
     /// How many of `private` were ever handed out.
     pub private_in_use: AtomicU32,
-    /// Launches whose record found no room.
+    /// Launches and transfers whose record found no room.
     pub dropped_launches: AtomicU64,
+    pub dropped_transfers: AtomicU64,
     /// Written under a lock: definitions, and the records of threads without a private ring.
     pub shared: Ring,
     pub private: [Ring; PRIVATE_RINGS],

@@ -16,3 +16,11 @@ pub const VERSION: u32 = 1;
 
 /// The environment variable that names the controller's socket. Without it the library is idle.
 pub const SOCKET_VARIABLE: &str = "KERNSCOPE_SOCKET";
+
+/// In the library's file, this text is followed by its revision and a NUL.
+#[macro_export]
+macro_rules! revision_marker {
+    () => {
+        "kernscope library revision: "
+    };
+}

@@ -25,9 +25,15 @@ pub enum Request {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
-    Welcome { part: u32, settings: Settings },
+    Welcome {
+        part: u32,
+        settings: Settings,
+    },
     /// `profile` names the launch from here on. `folder` is relative to the run.
-    OutputPath { profile: u32, folder: PathBuf },
+    OutputPath {
+        profile: u32,
+        folder: PathBuf,
+    },
     Done,
     Refused,
 }

@@ -21,8 +21,15 @@ pub struct Grid {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Work {
     /// `profile` is 0 unless the launch was selected.
-    Kernel { kernel: u32, profile: u32, grid: Grid },
-    Transfer { kind: TransferKind, bytes: u64 },
+    Kernel {
+        kernel: u32,
+        profile: u32,
+        grid: Grid,
+    },
+    Transfer {
+        kind: TransferKind,
+        bytes: u64,
+    },
 }
 
 macro_rules! coded {
@@ -53,18 +60,48 @@ coded!(
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
     /// The runtime accepted some work. Host times are `CLOCK_MONOTONIC` nanoseconds.
-    Submitted { key: TaskKey, tid: u32, host_ns: u64, work: Work },
+    Submitted {
+        key: TaskKey,
+        tid: u32,
+        host_ns: u64,
+        work: Work,
+    },
     /// Nanoseconds on the device's clock.
-    Timed { key: TaskKey, start: u64, end: u64 },
-    Untimed { key: TaskKey, why: NoTime },
+    Timed {
+        key: TaskKey,
+        start: u64,
+        end: u64,
+    },
+    Untimed {
+        key: TaskKey,
+        why: NoTime,
+    },
     /// The clock of the stream's device read `device_ns` between two host times.
-    Clock { stream: u32, device_ns: u64, host_before: u64, host_after: u64 },
+    Clock {
+        stream: u32,
+        device_ns: u64,
+        host_before: u64,
+        host_after: u64,
+    },
     /// Definitions go through the shared ring, before any record that uses their id.
-    Device { id: u32, runtime: Runtime, index: u32, name: Vec<u8> },
+    Device {
+        id: u32,
+        runtime: Runtime,
+        index: u32,
+        name: Vec<u8>,
+    },
     /// `number` is what users call the stream.
-    Stream { id: u32, device: u32, number: u32 },
+    Stream {
+        id: u32,
+        device: u32,
+        number: u32,
+    },
     /// `binary` tells apart builds under one name.
-    Kernel { id: u32, binary: u64, name: Vec<u8> },
+    Kernel {
+        id: u32,
+        binary: u64,
+        name: Vec<u8>,
+    },
     /// Something that the user should be told.
     Note(Vec<u8>),
 }
@@ -93,7 +130,8 @@ impl Record {
                 // Few launches are selected, so the rest leave the last word off.
                 let length = 8 + usize::from(*profile != 0);
                 let (head, ids) = (header(LAUNCH, length, *tid), pair(*kernel, k));
-                &[head, task(key), *host_ns, ids, pair(i, j), x, y, z, u64::from(*profile)][..length]
+                &[head, task(key), *host_ns, ids, pair(i, j), x, y, z, u64::from(*profile)]
+                    [..length]
             }
             Self::Submitted { key, tid, host_ns, work: Work::Transfer { kind, bytes } } => {
                 &[header(TRANSFER, 5, *tid), task(key), *host_ns, *kind as u64, *bytes]

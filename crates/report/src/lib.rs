@@ -1,0 +1,12 @@
+//! Prints a run, with one file for each format.
+
+#![forbid(unsafe_code)]
+
+pub mod csv;
+pub mod json;
+mod listing;
+pub mod table;
+mod text;
+
+pub use listing::Listing;
+pub use text::printable;

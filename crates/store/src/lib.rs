@@ -1,0 +1,27 @@
+//! The run folder: written as the program runs, and readable after a crash at any moment.
+//! `docs/formats.md` describes it.
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod folder;
+mod frame;
+mod model;
+mod part_reader;
+mod part_writer;
+mod rows;
+mod run;
+
+pub use error::{Error, Result};
+pub use folder::RunFolder;
+pub use model::*;
+pub use part_reader::{Block, Part};
+pub use part_writer::PartWriter;
+pub use run::Run;
+
+/// The version of the run folder that this release writes.
+pub const FORMAT: u32 = 1;
+
+const MANIFEST_FILE: &str = "run.json";
+const PARTS_FOLDER: &str = "parts";
+const PROFILE_FILE: &str = "launch.json";

@@ -1,0 +1,93 @@
+//! Says why a result is empty or partial.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use store::{NoTime, ProfileOptions, Run};
+
+use crate::Summary;
+
+pub fn notes(
+    run: &Run,
+    summary: &Summary,
+    problems: &[String],
+    untimed_launches: &BTreeMap<NoTime, u64>,
+) -> Vec<String> {
+    let mut notes: Vec<_> =
+        problems.iter().map(|it| format!("The run is partial: {it}.")).collect();
+    notes.extend(run.manifest.outcome.iter().flat_map(|outcome| outcome.notes.clone()));
+    notes.extend(run.parts.iter().flat_map(|part| part.notes.clone()).collect::<BTreeSet<_>>());
+    for part in run.parts.iter().filter(|part| part.dropped != store::Dropped::default()) {
+        notes.push(format!(
+            "Process {} dropped the records of {} and {}: kernscope did not keep up.",
+            part.process.pid,
+            launches(part.dropped.launches),
+            counted(part.dropped.transfers, "transfer", "transfers"),
+        ));
+    }
+    for (why, &count) in untimed_launches {
+        let why = match why {
+            NoTime::NeverArrived => "the process ended first, or the record was dropped",
+            NoTime::Failed => "the device reported a failure",
+            NoTime::Unavailable => "the driver gave none",
+        };
+        notes.push(format!("No device time for {}: {why}.", launches(count)));
+    }
+    if !summary.kernels.is_empty() {
+        notes.extend(run.manifest.profile.as_ref().and_then(|it| too_few(run, summary, it)));
+    } else if !summary.partial {
+        notes.push(no_launches(run).into());
+    }
+    notes
+}
+
+fn no_launches(run: &Run) -> &'static str {
+    if run.parts.is_empty() {
+        "No launches: no runtime was loaded and used by the program or its children. \
+         A static or setuid program, or a cleared environment, keeps kernscope out."
+    } else {
+        "No launches: the program used a runtime, but launched no kernel."
+    }
+}
+
+fn too_few(run: &Run, summary: &Summary, options: &ProfileOptions) -> Option<String> {
+    let (selected, wanted) = (summary.profiles.len(), options.launch_count);
+    if selected >= wanted as usize {
+        return None;
+    }
+    let defined = run.parts.iter().flat_map(|part| part.kernels.values());
+    let matched: HashSet<_> = defined.filter(|it| it.matched).map(|it| &it.name).collect();
+    let matching = summary.kernels.iter().filter(|kernel| matched.contains(&kernel.name));
+    let matching: u64 = matching.map(|kernel| kernel.stats.launches).sum();
+    if let (Some(pattern), 0) = (&options.kernel_name, matching) {
+        let seen = names_seen(summary);
+        return Some(format!("No kernel name matched '{pattern}'. Names seen: {seen}."));
+    }
+    let mut note = format!("Profiled {selected} of {wanted} wanted: the program made ");
+    note += &counted(matching, "matching launch", "matching launches");
+    for (option, count) in [
+        ("--launch-skip-before-match", options.launch_skip_before_match),
+        ("--launch-skip", options.launch_skip),
+    ] {
+        if count > 0 {
+            note += &format!(", and {option} skipped up to {count} per process and device");
+        }
+    }
+    Some(note + ".")
+}
+
+fn names_seen(summary: &Summary) -> String {
+    const SHOWN: usize = 20;
+    let names: Vec<_> = summary.kernels.iter().take(SHOWN).map(|it| it.name.as_str()).collect();
+    match summary.kernels.len().saturating_sub(SHOWN) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names.join(", ")),
+    }
+}
+
+fn launches(count: u64) -> String {
+    counted(count, "launch", "launches")
+}
+
+fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

@@ -1,0 +1,105 @@
+//! What a run comes to. Serialised, this is the JSON report, which scripts rely on.
+
+use serde::Serialize;
+use store::{Device, TransferKind};
+
+use crate::Timing;
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub run: String,
+    pub mode: Mode,
+    pub command: Vec<String>,
+    pub exit_status: Option<i32>,
+    /// Whether something kept data out of the run. The notes say what.
+    pub partial: bool,
+    /// Launches whose record or device time is missing.
+    pub lost: u64,
+    pub notes: Vec<String>,
+    /// By total time, largest first.
+    pub kernels: Vec<KernelResult>,
+    pub transfers: Vec<TransferResult>,
+    pub devices: Vec<DeviceResult>,
+    pub profiles: Vec<ProfileResult>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    Trace,
+    Profile,
+}
+
+#[derive(Debug, Serialize)]
+pub struct KernelResult {
+    pub name: String,
+    pub demangled: String,
+    #[serde(flatten)]
+    pub stats: LaunchStats,
+    pub variants: Vec<VariantResult>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct VariantResult {
+    #[serde(flatten)]
+    pub variant: Variant,
+    #[serde(flatten)]
+    pub stats: LaunchStats,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Variant {
+    pub binary: Option<String>,
+    pub global_size: Vec<u64>,
+    /// Empty where the runtime chose.
+    pub local_size: Vec<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LaunchStats {
+    pub launches: u64,
+    /// Of all kernels' time, from 0 to 1.
+    pub share: f64,
+    #[serde(flatten)]
+    pub timing: Timing,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TransferResult {
+    pub kind: TransferKind,
+    pub count: u64,
+    pub bytes: u64,
+    #[serde(flatten)]
+    pub timing: Timing,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DeviceResult {
+    #[serde(flatten)]
+    pub device: Device,
+    pub busy_ns: u64,
+    /// Absent under `profile`, whose replays fill the gaps.
+    pub idle_ns: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ProfileResult {
+    pub kernel: String,
+    pub demangled: String,
+    pub pid: u32,
+    pub device: u32,
+    #[serde(flatten)]
+    pub variant: Option<Variant>,
+    pub folder: String,
+    pub replayed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The median of the samples or, without a replay, the time of the program's own launch.
+    pub duration_ns: Option<u64>,
+    pub min_ns: Option<u64>,
+    pub max_ns: Option<u64>,
+    /// The median distance of a sample from `duration_ns`.
+    pub spread_ns: Option<u64>,
+    pub samples_ns: Vec<u64>,
+    pub metrics: std::collections::BTreeMap<String, f64>,
+}

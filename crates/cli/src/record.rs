@@ -1,0 +1,86 @@
+//! `trace` and `profile`: run a program under the library, store the run, and sum it up.
+
+use std::io::Write;
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use collect::Collector;
+use protocol::settings::{ProfileSettings, Selection, Settings};
+use report::table::{self, Length};
+use store::{Outcome, Run, RunFolder};
+
+use crate::args::{ProfileOptions, Target};
+use crate::program::{Killer, Program};
+use crate::{library, say};
+
+/// Returns our exit status.
+pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<u8> {
+    let preload = library::preload_list()?;
+    let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
+    let folder = Arc::new(RunFolder::create(&target.output, words, profile.as_ref().map(stored))?);
+
+    let start = || {
+        let settings = Settings { profile: profile.as_ref().map(served) };
+        let killer = Killer::default();
+        let on_finished = killer.clone();
+        let collector = Collector::listen(folder.clone(), settings, move || on_finished.kill())
+            .context("cannot listen for the program")?;
+        let mut command = Command::new(&target.command[0]);
+        command.args(&target.command[1..]);
+        command.env("LD_PRELOAD", &preload).env(protocol::SOCKET_VARIABLE, collector.socket_name());
+        anyhow::Ok((Program::start(&mut command, killer)?, collector))
+    };
+    let (program, collector) = start().inspect_err(|_| folder.discard())?;
+    let served = collector.serve();
+
+    let (ending, note) = program.wait(|| collector.is_recording());
+    let mut problems = collector.finish();
+    problems.extend(served.err().map(|cause| format!("the program could not be served: {cause}")));
+    let notes = note.into_iter().map(String::from).collect();
+    let outcome = Outcome { exit_status: ending.status, notes, problems: problems.clone() };
+    if let Err(cause) = folder.close(outcome) {
+        // The run cannot hold these, so this is the only place to read them.
+        problems.iter().for_each(say);
+        say(cause);
+    }
+
+    let succeeded = sum_up(&folder).inspect_err(|cause| say(cause)).unwrap_or(false);
+    Ok(if ending.status != 0 && !ending.killed {
+        ending.status as u8
+    } else {
+        u8::from(!succeeded)
+    })
+}
+
+/// Whether the run has what was asked for.
+fn sum_up(folder: &RunFolder) -> Result<bool> {
+    let summary = analysis::summarise(&Run::open(folder.path())?);
+    let mut text = b"\n".to_vec();
+    table::summary(&summary, Length::Brief, &mut text)?;
+    let _ = std::io::stderr().write_all(&text);
+    say(format_args!("saved in {}", folder.path().display()));
+    Ok(!summary.partial && (summary.mode == analysis::Mode::Trace || !summary.profiles.is_empty()))
+}
+
+fn served(options: &ProfileOptions) -> ProfileSettings {
+    let selection = Selection {
+        skip_before_match: options.launch_skip_before_match,
+        names: options.kernel_name.as_ref().map(|names| names.patterns.clone()),
+        skip_after_match: options.launch_skip,
+        count: options.launch_count,
+    };
+    let &ProfileOptions { warm_up, repeat, kill, .. } = options;
+    ProfileSettings { selection, warm_up, repeat, kill }
+}
+
+fn stored(options: &ProfileOptions) -> store::ProfileOptions {
+    store::ProfileOptions {
+        kernel_name: options.kernel_name.as_ref().map(|names| names.text.clone()),
+        launch_count: options.launch_count,
+        launch_skip: options.launch_skip,
+        launch_skip_before_match: options.launch_skip_before_match,
+        warm_up: options.warm_up,
+        repeat: options.repeat,
+    }
+}

@@ -1,0 +1,74 @@
+//! Empties one process's rings for as long as it lives.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::{Duration, Instant};
+
+use protocol::arena::{Mapping, PRIVATE_RINGS};
+use protocol::record::Record;
+use store::{Dropped, Entry};
+
+use crate::processes;
+use crate::recorder::Recorder;
+
+/// How stale the part on disk may get. A busy process wakes the drain far more often.
+const FLUSH_EVERY: Duration = Duration::from_millis(50);
+
+pub struct Source {
+    pub pid: u32,
+    arena: Mapping,
+    stopped: AtomicBool,
+}
+
+impl Source {
+    pub fn new(pid: u32, arena: Mapping) -> Self {
+        Self { pid, arena, stopped: AtomicBool::new(false) }
+    }
+
+    /// Makes [`Source::drain`] return after one more round.
+    pub fn stop(&self) {
+        self.stopped.store(true, Release);
+        self.arena.wake_controller();
+    }
+
+    pub fn drain(&self, recorder: &mut Recorder) -> Result<(), String> {
+        let (mut words, mut dropped) = (Vec::new(), Dropped::default());
+        let mut flushed = Instant::now();
+        loop {
+            let wake_count = self.arena.wake_count();
+            let due = flushed.elapsed() >= FLUSH_EVERY;
+            let last = self.stopped.load(Acquire) || (due && !processes::is_running(self.pid));
+            self.round(recorder, &mut words).ok_or_else(|| {
+                format!("process {} overwrote the memory that holds its records", self.pid)
+            })?;
+            let launches = self.arena.dropped_launches.load(Relaxed);
+            let now = Dropped { launches, transfers: self.arena.dropped_transfers.load(Relaxed) };
+            if std::mem::replace(&mut dropped, now) != now {
+                recorder.part.entry(&Entry::Dropped(now));
+            }
+            if last {
+                return Ok(());
+            } else if due {
+                recorder.part.flush();
+                flushed = Instant::now();
+            }
+            self.arena.sleep(wake_count, FLUSH_EVERY);
+        }
+    }
+
+    fn round(&self, recorder: &mut Recorder, words: &mut Vec<u64>) -> Option<()> {
+        // The shared ring's end is read last and its records come first: whatever the private
+        // rings hold by then has its definitions there.
+        let in_use = (self.arena.private_in_use.load(Acquire) as usize).min(PRIVATE_RINGS);
+        let rings = self.arena.private[..in_use].iter().chain([&self.arena.shared]);
+        let ends: Vec<_> = rings.map(|ring| (ring, ring.published())).collect();
+        for (ring, end) in ends.into_iter().rev() {
+            ring.take(end, words).ok()?;
+            let mut rest = &words[..];
+            while !rest.is_empty() {
+                recorder.add(Record::decode(&mut rest)?)?;
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,185 @@
+//! Turns one process's records into the entries and rows of its part.
+
+use foldhash::HashMap;
+use protocol::pattern::NamePatterns;
+use protocol::record::{self, Record, Runtime, TaskKey, Work};
+use store::{Entry, NoTime, PartWriter, Row, Span};
+
+use crate::clock::DeviceClock;
+use crate::join::Join;
+
+pub struct Recorder {
+    pub part: PartWriter,
+    names: Option<NamePatterns>,
+    clocks: Vec<DeviceClock>,
+    streams: Vec<Stream>,
+    kernel_count: u32,
+    sites: HashMap<SiteKey, u32>,
+}
+
+struct Stream {
+    device: usize,
+    tasks: Join<Submission, DeviceTime>,
+}
+
+struct Submission {
+    site: u32,
+    host_ns: u64,
+    bytes: u64,
+}
+
+/// Start and end on the device's clock.
+type DeviceTime = Result<(u64, u64), NoTime>;
+
+/// Thread, stream and work, without a transfer's size. Packed, since it is hashed for each launch.
+type SiteKey = (u128, u128, u128, u64);
+
+impl Recorder {
+    pub fn new(part: PartWriter, names: Option<NamePatterns>) -> Self {
+        let (clocks, streams, sites) = Default::default();
+        Self { part, names, clocks, streams, kernel_count: 0, sites }
+    }
+
+    /// `None` if the record uses an id that was never defined.
+    #[inline(always)]
+    pub fn add(&mut self, record: Record) -> Option<()> {
+        match record {
+            Record::Submitted { key, tid, host_ns, work } => {
+                let site = self.site(tid, key.stream, &work)?;
+                let bytes = if let Work::Transfer { bytes, .. } = work { bytes } else { 0 };
+                let stream = self.streams.get_mut(key.stream as usize)?;
+                let pair = stream.tasks.launched(key.task, Submission { site, host_ns, bytes });
+                write_pair(pair, &mut self.clocks[stream.device], &mut self.part);
+            }
+            Record::Timed { key, start, end } => self.timed(key, Ok((start, end)))?,
+            Record::Untimed { key, why } => self.timed(key, Err(stored_reason(why)))?,
+            Record::Clock { stream, device_ns, host_before, host_after } => {
+                let device = self.streams.get(stream as usize)?.device;
+                self.clocks[device].observe(device_ns, host_before, host_after);
+            }
+            definition => self.define(definition)?,
+        }
+        Some(())
+    }
+
+    pub fn finish(mut self) -> store::Result<()> {
+        for stream in self.streams {
+            for submission in stream.tasks.into_untimed() {
+                let pair = Some((submission, Err(NoTime::NeverArrived)));
+                write_pair(pair, &mut self.clocks[stream.device], &mut self.part);
+            }
+        }
+        self.part.finish()
+    }
+
+    #[inline(always)]
+    fn timed(&mut self, key: TaskKey, time: DeviceTime) -> Option<()> {
+        let stream = self.streams.get_mut(key.stream as usize)?;
+        let pair = stream.tasks.timed(key.task, time);
+        write_pair(pair, &mut self.clocks[stream.device], &mut self.part);
+        Some(())
+    }
+
+    /// Ids of each kind count up from 0.
+    #[inline(never)]
+    fn define(&mut self, record: Record) -> Option<()> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let entry = match record {
+            Record::Device { id, runtime, index, name } if id as usize == self.clocks.len() => {
+                self.clocks.push(DeviceClock::default());
+                let runtime = runtime_name(runtime).into();
+                Entry::Device(id, store::Device { runtime, index, name: text(&name) })
+            }
+            Record::Stream { id, device, number } if id as usize == self.streams.len() => {
+                self.clocks.get(device as usize)?;
+                self.streams.push(Stream { device: device as usize, tasks: Join::default() });
+                Entry::Stream(id, store::Stream { device, number })
+            }
+            Record::Kernel { id, binary, name } if id == self.kernel_count => {
+                self.kernel_count += 1;
+                let matched = self.names.as_ref().is_none_or(|names| names.matches(&name));
+                Entry::Kernel(id, store::Kernel { name: text(&name), binary, matched })
+            }
+            Record::Note(note) => Entry::Note(text(&note)),
+            _ => return None,
+        };
+        self.part.entry(&entry);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn site(&mut self, tid: u32, stream: u32, work: &Work) -> Option<u32> {
+        let pack = |words: [u32; 4]| words.iter().fold(0, |all, &w| all << 32 | u128::from(w));
+        let key = match *work {
+            Work::Kernel { kernel, profile, grid } => {
+                let ([x, y, z], [i, j, k]) = (grid.global, grid.local);
+                let sizes = u128::from(x) << 64 | u128::from(y);
+                (pack([tid, stream, kernel, profile]), pack([0, i, j, k]), sizes, z)
+            }
+            Work::Transfer { kind, .. } => (pack([tid, stream, kind as u32, 0]), u128::MAX, 0, 0),
+        };
+        match self.sites.get(&key) {
+            Some(&site) => Some(site),
+            None => self.new_site(key, tid, stream, work),
+        }
+    }
+
+    #[inline(never)]
+    fn new_site(&mut self, key: SiteKey, tid: u32, stream: u32, work: &Work) -> Option<u32> {
+        self.streams.get(stream as usize)?;
+        let work = match *work {
+            Work::Kernel { kernel, .. } if kernel >= self.kernel_count => return None,
+            Work::Kernel { kernel, profile, grid } => {
+                let profile = (profile != 0).then_some(profile);
+                store::Work::Kernel { kernel, global: grid.global, local: grid.local, profile }
+            }
+            Work::Transfer { kind, .. } => store::Work::Transfer(stored_kind(kind)),
+        };
+        self.part.entry(&Entry::Site(store::Site { tid, stream, work }));
+        let site = self.sites.len() as u32;
+        self.sites.insert(key, site);
+        Some(site)
+    }
+}
+
+#[inline(always)]
+fn write_pair(
+    pair: Option<(Submission, DeviceTime)>,
+    clock: &mut DeviceClock,
+    part: &mut PartWriter,
+) {
+    let Some((Submission { site, host_ns, bytes }, time)) = pair else { return };
+    let time = time.and_then(|(start, end)| {
+        // Drivers mark a time that they did not take with 0.
+        let duration_ns =
+            end.checked_sub(start).filter(|_| start != 0).ok_or(NoTime::Unavailable)?;
+        Ok(Span { start_ns: clock.host_time(start, host_ns), duration_ns })
+    });
+    part.row(&Row { site, launch_ns: host_ns, bytes, time });
+}
+
+fn runtime_name(runtime: Runtime) -> &'static str {
+    match runtime {
+        Runtime::OpenCl => "opencl",
+    }
+}
+
+fn stored_reason(why: record::NoTime) -> NoTime {
+    match why {
+        record::NoTime::Failed => NoTime::Failed,
+        record::NoTime::Unavailable => NoTime::Unavailable,
+    }
+}
+
+fn stored_kind(kind: record::TransferKind) -> store::TransferKind {
+    use record::TransferKind as Sent;
+    use store::TransferKind as Stored;
+    match kind {
+        Sent::HostToDevice => Stored::HostToDevice,
+        Sent::DeviceToHost => Stored::DeviceToHost,
+        Sent::DeviceToDevice => Stored::DeviceToDevice,
+        Sent::HostToHost => Stored::HostToHost,
+        Sent::Fill => Stored::Fill,
+        Sent::Map => Stored::Map,
+    }
+}

@@ -1,0 +1,196 @@
+//! Answers the requests of the program's processes, with a thread for each connection.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use parking_lot::{Condvar, Mutex};
+use protocol::arena::Mapping;
+use protocol::packet::{Reply, Request};
+use protocol::settings::Settings;
+use protocol::socket::{self, Connection};
+use store::{Entry, Process, RunFolder};
+
+use crate::drain::Source;
+use crate::profiles::Profiles;
+use crate::recorder::Recorder;
+
+/// Listens from [`Collector::listen`] on, and answers from [`Collector::serve`] on.
+pub struct Collector {
+    socket_name: String,
+    listener: UnixListener,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    run: Arc<RunFolder>,
+    settings: Settings,
+    on_all_finished: Box<dyn Fn() + Send + Sync>,
+    state: Mutex<State>,
+    source_ended: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    closing: bool,
+    part_count: u32,
+    sources: HashMap<u32, Arc<Source>>,
+    profiles: Profiles,
+    problems: Vec<String>,
+}
+
+impl Collector {
+    /// `on_all_finished` serves `--kill`. The process that finished last waits while it runs.
+    pub fn listen(
+        run: Arc<RunFolder>,
+        settings: Settings,
+        on_all_finished: impl Fn() + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        let socket_name = format!("kernscope-{}-{:016x}", std::process::id(), fastrand::u64(..));
+        let listener = socket::listen(&socket_name)?;
+        let (state, source_ended) = Default::default();
+        let on_all_finished = Box::new(on_all_finished);
+        let shared = Arc::new(Shared { run, settings, on_all_finished, state, source_ended });
+        Ok(Self { socket_name, listener, shared })
+    }
+
+    /// The value for [`protocol::SOCKET_VARIABLE`].
+    pub fn socket_name(&self) -> &str {
+        &self.socket_name
+    }
+
+    pub fn serve(&self) -> io::Result<()> {
+        let (listener, shared) = (self.listener.try_clone()?, self.shared.clone());
+        let accept = move || {
+            for stream in listener.incoming() {
+                let server = shared.clone();
+                let spawned = stream
+                    .and_then(|stream| thread::Builder::new().spawn(move || server.answer(stream)));
+                if let Err(cause) = spawned {
+                    shared.problem(format!("a process could not be served: {cause}"));
+                    thread::sleep(Duration::from_millis(10));
+                }
+            }
+        };
+        thread::Builder::new().spawn(accept).map(drop)
+    }
+
+    /// Whether some process that records is still running.
+    pub fn is_recording(&self) -> bool {
+        !self.shared.state.lock().sources.is_empty()
+    }
+
+    /// Stores all that has been published, and returns what kept data out of the run.
+    pub fn finish(self) -> Vec<String> {
+        let mut state = self.shared.state.lock();
+        state.closing = true;
+        state.sources.values().for_each(|source| source.stop());
+        self.shared.source_ended.wait_while(&mut state, |state| !state.sources.is_empty());
+        std::mem::take(&mut state.problems)
+    }
+}
+
+impl Shared {
+    fn answer(&self, stream: UnixStream) {
+        match Connection::with_same_user(stream).and_then(|connection| self.dispatch(connection)) {
+            // A process that is killed in the middle of a request has lost nothing that it made.
+            Err(cause) if peer_is_gone(&cause) => {}
+            Err(cause) => self.problem(format!("a process could not be served: {cause}")),
+            Ok(()) => {}
+        }
+    }
+
+    fn dispatch(&self, mut connection: Connection) -> io::Result<()> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let pid = connection.peer_pid;
+        let reply = match connection.receive()? {
+            Request::Hello { program } => {
+                return self.record(connection, Process { rank: 0, pid, program: text(&program) });
+            }
+            Request::OutputPath { part, device, kernel } => {
+                let (profile, folder, written) =
+                    self.state.lock().profiles.start(&self.run, pid, (part, device), text(&kernel));
+                self.check(written);
+                Reply::OutputPath { profile, folder }
+            }
+            Request::Collected { profile, measurement } => {
+                let written = self.state.lock().profiles.finish(&self.run, profile, measurement);
+                self.check(written);
+                Reply::Done
+            }
+            Request::DeviceFinished { part, device } => {
+                self.update_progress(|profiles| profiles.device_finished((part, device)));
+                Reply::Done
+            }
+        };
+        connection.send(&reply, None)
+    }
+
+    fn record(&self, connection: Connection, process: Process) -> io::Result<()> {
+        let (arena, memory) = Mapping::create()?;
+        let source = Arc::new(Source::new(process.pid, arena));
+        let Some(part) = self.admit(&source) else {
+            return connection.send(&Reply::Refused, None);
+        };
+        let welcome = Reply::Welcome { part, settings: self.settings.clone() };
+        let sent = connection.send(&welcome, Some(memory.as_fd()));
+        drop((connection, memory));
+
+        let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.clone());
+        let mut recorder = Recorder::new(self.run.new_part(part), names);
+        recorder.part.entry(&Entry::Process(process));
+        self.check(source.drain(&mut recorder));
+        self.check(recorder.finish());
+
+        self.update_progress(|profiles| profiles.part_ended(part));
+        self.state.lock().sources.remove(&part);
+        self.source_ended.notify_all();
+        sent
+    }
+
+    fn admit(&self, source: &Arc<Source>) -> Option<u32> {
+        let mut state = self.state.lock();
+        if state.closing {
+            return None;
+        }
+        // A second hello from one pid comes after an exec, which ended the first image.
+        state.sources.values().filter(|old| old.pid == source.pid).for_each(|old| old.stop());
+        let part = state.part_count;
+        state.part_count += 1;
+        state.sources.insert(part, source.clone());
+        Some(part)
+    }
+
+    fn update_progress(&self, update: impl FnOnce(&mut Profiles)) {
+        let mut state = self.state.lock();
+        let before = state.profiles.all_finished();
+        update(&mut state.profiles);
+        if !before && state.profiles.all_finished() && !state.closing {
+            (self.on_all_finished)();
+        }
+    }
+
+    fn check(&self, result: Result<(), impl ToString>) {
+        if let Err(cause) = result {
+            self.problem(cause.to_string());
+        }
+    }
+
+    fn problem(&self, problem: String) {
+        // A full disk fails every write alike.
+        const WORTH_LISTING: usize = 10;
+        let problems = &mut self.state.lock().problems;
+        if problems.len() < WORTH_LISTING && !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+}
+
+fn peer_is_gone(cause: &io::Error) -> bool {
+    use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+    matches!(cause.kind(), BrokenPipe | ConnectionReset | UnexpectedEof)
+}

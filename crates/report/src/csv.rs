@@ -1,0 +1,125 @@
+//! Tables for spreadsheets and data frames.
+
+use std::io::{self, Write};
+
+use analysis::Summary;
+use serde_json::{Value, json};
+use store::Run;
+
+use crate::listing::{Listing, Syntax};
+use crate::text::sizes;
+
+/// A row for each variant of each kernel.
+pub fn kernels(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "name,demangled,global_size,local_size,binary,launches,total_ns,share,median_ns,p95_ns,\
+         min_ns,max_ns"
+    )?;
+    for kernel in &summary.kernels {
+        for analysis::VariantResult { variant, stats } in &kernel.variants {
+            let timing = &stats.timing;
+            let cells = json!([
+                kernel.name,
+                kernel.demangled,
+                sizes(&variant.global_size),
+                sizes(&variant.local_size),
+                variant.binary,
+                stats.launches,
+                timing.total_ns,
+                stats.share,
+                timing.median_ns,
+                timing.p95_ns,
+                timing.min_ns,
+                timing.max_ns,
+            ]);
+            write_row(&cells, out)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn profiles(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "kernel,pid,device,global_size,local_size,replayed,duration_ns,spread_ns,min_ns,max_ns,\
+         samples,reason"
+    )?;
+    for profile in &summary.profiles {
+        let cells = json!([
+            profile.kernel,
+            profile.pid,
+            profile.device,
+            profile.variant.as_ref().map(|variant| sizes(&variant.global_size)),
+            profile.variant.as_ref().map(|variant| sizes(&variant.local_size)),
+            profile.replayed,
+            profile.duration_ns,
+            profile.spread_ns,
+            profile.min_ns,
+            profile.max_ns,
+            profile.samples_ns.len(),
+            profile.reason,
+        ]);
+        write_row(&cells, out)?;
+    }
+    Ok(())
+}
+
+pub fn listing(run: &Run, of: Listing, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", of.columns().join(","))?;
+    of.write_rows::<Csv>(run, out)
+}
+
+fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
+    let cells: Vec<_> = cells.as_array().into_iter().flatten().map(Csv::value).collect();
+    out.write_all(&cells.join(&b','))?;
+    out.write_all(Csv::ROW_END)
+}
+
+struct Csv;
+
+impl Syntax for Csv {
+    const MISSING: &[u8] = b"";
+    const ROW_END: &[u8] = b"\n";
+    const BETWEEN_ROWS: &[u8] = b"";
+
+    fn lead(index: usize, _column: &str) -> String {
+        if index == 0 { "" } else { "," }.into()
+    }
+
+    fn value(value: &Value) -> Vec<u8> {
+        let text = match value {
+            Value::Null => return Vec::new(),
+            Value::String(text) => text,
+            number => return number.to_string().into(),
+        };
+        // A spreadsheet would run such a cell as a formula.
+        let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+        if text.contains([',', '"', '\n', '\r']) {
+            format!("\"{guard}{}\"", text.replace('"', "\"\"")).into()
+        } else {
+            format!("{guard}{text}").into()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_csv_reader_gets_the_text_back_and_never_a_formula(name in "[a=+@,\"\n\r\t é-]{0,8}") {
+            let mut line = Vec::new();
+            write_row(&json!([name, 1, null]), &mut line).unwrap();
+            let mut reader = ::csv::ReaderBuilder::new().has_headers(false).from_reader(&line[..]);
+            let record = reader.records().next().unwrap().unwrap();
+            prop_assert_eq!((record[0].trim_start_matches('\''), &record[1], &record[2]), (&name[..], "1", ""));
+            prop_assert!(!record[0].starts_with(['=', '+', '-', '@', '\t', '\r']));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A row for each launch or transfer, streamed. The cells that a site fixes are rendered once.
+
+use std::io::{self, Write};
+
+use analysis::names::{binary_id, dimensions};
+use serde_json::{Value, json};
+use store::{Part, Run, Site, Work};
+
+use crate::text::sizes;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Listing {
+    Launches,
+    Transfers,
+}
+
+/// How a format writes a listing's rows.
+pub(crate) trait Syntax {
+    /// What a cell with no value holds.
+    const MISSING: &[u8];
+    const ROW_END: &[u8];
+    const BETWEEN_ROWS: &[u8];
+    /// What goes before the value of the `index`th column.
+    fn lead(index: usize, column: &str) -> String;
+    fn value(value: &Value) -> Vec<u8>;
+}
+
+/// A row is: `before`, the three times, `after`, and for a transfer its bytes.
+struct SiteCells {
+    before: Vec<u8>,
+    after: Vec<u8>,
+}
+
+const FIRST_TIME_COLUMN: usize = 6;
+
+impl Listing {
+    pub(crate) fn columns(self) -> Vec<&'static str> {
+        let (subject, details): (_, &[_]) = match self {
+            Self::Launches => ("name", &["global_size", "local_size", "binary"]),
+            Self::Transfers => ("kind", &["bytes"]),
+        };
+        let place = ["rank", "pid", "tid", "device", "stream", subject];
+        [&place, &["launch_ns", "start_ns", "end_ns"][..], details].concat()
+    }
+
+    /// Skips blocks that cannot be read: the summary's notes name them.
+    pub(crate) fn write_rows<S: Syntax>(self, run: &Run, out: &mut dyn Write) -> io::Result<()> {
+        let columns = self.columns().into_iter().enumerate();
+        let leads: Vec<_> = columns.map(|(index, column)| S::lead(index, column)).collect();
+        let cells = |part: &Part| -> Vec<_> {
+            part.sites.iter().map(|site| self.site_cells::<S>(&leads, part, site)).collect()
+        };
+        let cells: Vec<_> = run.parts.iter().map(cells).collect();
+        let (mut text, mut number, mut separator) = (Vec::new(), itoa::Buffer::new(), &b""[..]);
+        for block in run.blocks() {
+            let _ = block.for_each_row(|row| {
+                let Some(site) = &cells[block.part_index][row.site as usize] else { return };
+                text.extend(std::mem::replace(&mut separator, S::BETWEEN_ROWS));
+                text.extend(&site.before);
+                let span = row.time.ok();
+                let times =
+                    [Some(row.launch_ns), span.map(|s| s.start_ns), span.map(|s| s.end_ns())];
+                let bytes = (self == Self::Transfers).then_some(Some(row.bytes));
+                for (lead, value) in
+                    leads[FIRST_TIME_COLUMN..].iter().zip(times.into_iter().chain(bytes))
+                {
+                    text.extend(lead.as_bytes());
+                    text.extend(value.map_or(S::MISSING, |value| number.format(value).as_bytes()));
+                }
+                text.extend(&site.after);
+                text.extend(S::ROW_END);
+            });
+            out.write_all(&text)?;
+            text.clear();
+        }
+        Ok(())
+    }
+
+    fn site_cells<S: Syntax>(
+        self,
+        leads: &[String],
+        part: &Part,
+        site: &Site,
+    ) -> Option<SiteCells> {
+        let (subject, details) = match (self, site.work) {
+            (Self::Launches, Work::Kernel { kernel, global, local, .. }) => {
+                let kernel = &part.kernels[&kernel];
+                let [global, local] =
+                    [dimensions(global), dimensions(local)].map(|it| json!(sizes(&it)));
+                (kernel.name.as_str(), vec![global, local, json!(binary_id(kernel.binary))])
+            }
+            (Self::Transfers, Work::Transfer(kind)) => (kind.name(), vec![]),
+            _ => return None,
+        };
+        let (process, stream) = (&part.process, part.streams[&site.stream].number);
+        let place = [process.rank, process.pid, site.tid, part.device_of(site).index, stream];
+        let place: Vec<_> = place.map(Value::from).into_iter().chain([json!(subject)]).collect();
+        let render = |leads: &[String], values: &[Value]| {
+            let cells = leads.iter().zip(values);
+            cells.flat_map(|(lead, value)| [lead.as_bytes(), &S::value(value)].concat()).collect()
+        };
+        let after = render(&leads[FIRST_TIME_COLUMN + 3..], &details);
+        Some(SiteCells { before: render(leads, &place), after })
+    }
+}

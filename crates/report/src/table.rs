@@ -1,0 +1,159 @@
+//! The summary for a terminal.
+
+use std::io::{self, Write};
+
+use analysis::{KernelResult, LaunchStats, Summary};
+use comfy_table::{CellAlignment, Table, presets};
+
+use crate::text::{bytes, duration, printable, work_sizes};
+
+#[derive(Clone, Copy)]
+pub enum Length {
+    Full,
+    /// The first rows of each table, for the end of a run.
+    Brief,
+}
+
+impl Length {
+    fn rows(self) -> usize {
+        if let Self::Brief = self { 20 } else { usize::MAX }
+    }
+
+    fn variants(self) -> usize {
+        if let Self::Brief = self { 4 } else { usize::MAX }
+    }
+
+    fn name(self, name: &str) -> String {
+        const BRIEF_CHARACTERS: usize = 60;
+        match (self, name.char_indices().nth(BRIEF_CHARACTERS)) {
+            (Self::Brief, Some((cut, _))) => printable(&name[..cut]) + "...",
+            _ => printable(name),
+        }
+    }
+}
+
+pub fn summary(summary: &Summary, length: Length, out: &mut dyn Write) -> io::Result<()> {
+    let sections = [
+        kernels(summary, length),
+        transfers(summary),
+        devices(summary),
+        profiles(summary, length),
+        summary.notes.iter().map(|note| printable(note) + "\n").collect(),
+    ];
+    let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();
+    out.write_all(sections.join("\n").as_bytes())
+}
+
+fn kernels(summary: &Summary, length: Length) -> String {
+    let mut rows = Vec::new();
+    for kernel in summary.kernels.iter().take(length.rows()) {
+        let name = length.name(&kernel.demangled);
+        match &kernel.variants[..] {
+            [only] => rows.push(kernel_row(name, work_sizes(&only.variant), &kernel.stats)),
+            many => {
+                rows.push(kernel_row(name, format!("{} variants", many.len()), &kernel.stats));
+                rows.extend(variant_rows(kernel, length));
+            }
+        }
+    }
+    rows.extend(more(summary.kernels.len(), length.rows(), ""));
+    render(&["kernel", "global / local", "launches", "total", "share", "median", "p95"], rows)
+}
+
+fn variant_rows(kernel: &KernelResult, length: Length) -> impl Iterator<Item = Vec<String>> {
+    let binaries = kernel.variants.iter().map(|it| &it.variant.binary);
+    let builds_differ = binaries.clone().min() != binaries.max();
+    let rows = kernel.variants.iter().take(length.variants()).map(move |it| {
+        let build = it.variant.binary.as_ref().filter(|_| builds_differ);
+        let label = build.map_or("  variant".into(), |id| format!("  build {id:.8}"));
+        kernel_row(label, work_sizes(&it.variant), &it.stats)
+    });
+    rows.chain(more(kernel.variants.len(), length.variants(), "  "))
+}
+
+fn kernel_row(label: String, sizes: String, stats: &LaunchStats) -> Vec<String> {
+    let timing = &stats.timing;
+    vec![
+        label,
+        sizes,
+        stats.launches.to_string(),
+        duration(timing.median_ns.map(|_| timing.total_ns)),
+        format!("{:.1}%", stats.share * 100.0),
+        duration(timing.median_ns),
+        duration(timing.p95_ns),
+    ]
+}
+
+fn transfers(summary: &Summary) -> String {
+    let rows = summary.transfers.iter().map(|transfer| {
+        let total = duration(transfer.timing.median_ns.map(|_| transfer.timing.total_ns));
+        let kind = transfer.kind.name().replace('_', " ");
+        vec![kind, transfer.count.to_string(), bytes(transfer.bytes), total]
+    });
+    render(&["transfer", "count", "bytes", "total"], rows.collect())
+}
+
+fn devices(summary: &Summary) -> String {
+    let rows = summary.devices.iter().filter_map(|result| {
+        let (device, idle_ns) = (&result.device, result.idle_ns?);
+        let share = idle_ns as f64 / (idle_ns + result.busy_ns).max(1) as f64;
+        Some(vec![
+            printable(&format!("{} {}: {}", device.runtime, device.index, device.name)),
+            duration(result.busy_ns),
+            format!("{} ({:.1}%)", duration(idle_ns), share * 100.0),
+        ])
+    });
+    render(&["device", "busy", "idle"], rows.collect())
+}
+
+fn profiles(summary: &Summary, length: Length) -> String {
+    let (mut rows, mut reasons) = (Vec::new(), String::new());
+    for (index, profile) in summary.profiles.iter().take(length.rows()).enumerate() {
+        let label = format!("{}. {}", index + 1, length.name(&profile.demangled));
+        if let Some(reason) = &profile.reason {
+            reasons += &format!("{label} was not replayed: {}.\n", printable(reason));
+        }
+        rows.push(vec![
+            label,
+            profile.variant.as_ref().map(work_sizes).unwrap_or_default(),
+            profile.device.to_string(),
+            profile.samples_ns.len().to_string(),
+            duration(profile.duration_ns),
+            duration(profile.spread_ns),
+            duration(profile.min_ns),
+            duration(profile.max_ns),
+        ]);
+    }
+    rows.extend(more(summary.profiles.len(), length.rows(), ""));
+    let header = [
+        "profiled launch",
+        "global / local",
+        "device",
+        "replays",
+        "median",
+        "spread",
+        "min",
+        "max",
+    ];
+    render(&header, rows) + &reasons
+}
+
+fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {
+    (count > shown).then(|| vec![format!("{indent}... and {} more", count - shown)])
+}
+
+/// A label on the left and figures on the right; nothing if there are no rows.
+fn render(header: &[&str], rows: Vec<Vec<String>>) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header.to_vec()).add_rows(rows);
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if index > 0 {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt() + "\n"
+}

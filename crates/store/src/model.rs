@@ -1,0 +1,176 @@
+//! What a run holds. The serialised names are the stored format: renaming one breaks old runs.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    pub kernscope: String,
+    /// RFC 3339.
+    pub started: String,
+    pub command: Vec<String>,
+    /// Absent under `trace`.
+    pub profile: Option<ProfileOptions>,
+    /// Absent until the run is closed.
+    pub outcome: Option<Outcome>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProfileOptions {
+    pub kernel_name: Option<String>,
+    pub launch_count: u32,
+    pub launch_skip: u64,
+    pub launch_skip_before_match: u64,
+    pub warm_up: u32,
+    pub repeat: u32,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The program's, as a shell would give it.
+    pub exit_status: i32,
+    pub notes: Vec<String>,
+    /// What kept data out of the run.
+    pub problems: Vec<String>,
+}
+
+/// A line of a part's catalogue.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    Process(Process),
+    Device(u32, Device),
+    Stream(u32, Stream),
+    Kernel(u32, Kernel),
+    /// Sites are numbered in the order of their entries.
+    Site(Site),
+    Note(String),
+    /// Totals so far.
+    Dropped(Dropped),
+    /// The process has ended, and everything that it published is above.
+    End,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Process {
+    pub rank: u32,
+    pub pid: u32,
+    pub program: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Device {
+    pub runtime: String,
+    pub index: u32,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stream {
+    pub device: u32,
+    pub number: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    /// Tells apart builds under one name; 0 where the runtime gives nothing to go by.
+    pub binary: u64,
+    /// Whether `--kernel-name` admits it.
+    pub matched: bool,
+}
+
+/// What many rows have in common: who submitted what, and where to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Site {
+    pub tid: u32,
+    pub stream: u32,
+    pub work: Work,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Work {
+    Kernel {
+        kernel: u32,
+        global: [u64; 3],
+        local: [u32; 3],
+        /// The [`Profile::id`] of a selected launch.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        profile: Option<u32>,
+    },
+    Transfer(TransferKind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TransferKind {
+    HostToDevice,
+    DeviceToHost,
+    DeviceToDevice,
+    HostToHost,
+    Fill,
+    Map,
+}
+
+impl TransferKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::HostToDevice => "host_to_device",
+            Self::DeviceToHost => "device_to_host",
+            Self::DeviceToDevice => "device_to_device",
+            Self::HostToHost => "host_to_host",
+            Self::Fill => "fill",
+            Self::Map => "map",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Dropped {
+    pub launches: u64,
+    pub transfers: u64,
+}
+
+/// One launch or transfer. Times are nanoseconds on the host's `CLOCK_MONOTONIC`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Row {
+    pub site: u32,
+    pub launch_ns: u64,
+    /// 0 for a kernel.
+    pub bytes: u64,
+    pub time: Result<Span, NoTime>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    pub start_ns: u64,
+    pub duration_ns: u64,
+}
+
+impl Span {
+    pub fn end_ns(self) -> u64 {
+        self.start_ns.saturating_add(self.duration_ns)
+    }
+}
+
+/// Why a row has no device time. The numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NoTime {
+    NeverArrived = 0,
+    Failed = 1,
+    Unavailable = 2,
+}
+
+/// One launch that `profile` selected.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Profile {
+    /// From 1, in the order of selection.
+    pub id: u32,
+    pub kernel: String,
+    pub pid: u32,
+    pub device: u32,
+    pub samples_ns: Vec<u64>,
+    /// Why it was not replayed.
+    pub reason: Option<String>,
+}

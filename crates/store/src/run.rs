@@ -1,0 +1,122 @@
+//! Opens a run: as much of it as is readable, with a list of what is not.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result, cannot, damaged};
+use crate::{Block, FORMAT, MANIFEST_FILE, Manifest, PARTS_FOLDER, PROFILE_FILE, Part, Profile};
+
+pub struct Run {
+    pub path: PathBuf,
+    pub manifest: Manifest,
+    pub parts: Vec<Part>,
+    /// Each with its folder relative to the run, in the order of selection.
+    pub profiles: Vec<(PathBuf, Profile)>,
+    /// Why the run is partial, if it is.
+    pub problems: Vec<String>,
+}
+
+impl Run {
+    /// `path` is a run folder, or a parent of some, meaning its newest.
+    pub fn open(path: &Path) -> Result<Self> {
+        let path = if path.join(MANIFEST_FILE).exists() { path.into() } else { newest(path)? };
+        let manifest = read_manifest(&path)?;
+        let problems = match &manifest.outcome {
+            Some(outcome) => outcome.problems.clone(),
+            None => vec![
+                "it was never closed: kernscope was killed, ran out of disk, or is still running"
+                    .into(),
+            ],
+        };
+        let mut run = Self { path, manifest, parts: Vec::new(), profiles: Vec::new(), problems };
+        for result in [run.load_parts(), run.load_profiles()] {
+            run.note(result);
+        }
+        Ok(run)
+    }
+
+    /// All rows of all parts, in blocks ordered by their earliest device time.
+    pub fn blocks(&self) -> Vec<Block<'_>> {
+        let mut blocks = Vec::new();
+        for (part_index, part) in self.parts.iter().enumerate() {
+            blocks.extend(part.row_frames.iter().map(|&frame| Block { part_index, part, frame }));
+        }
+        blocks.sort_by_key(Block::earliest_ns);
+        blocks
+    }
+
+    fn load_parts(&mut self) -> Result<()> {
+        let files = children(&self.path.join(PARTS_FOLDER))?;
+        for file in files.into_iter().filter(|file| file.extension() == Some("part".as_ref())) {
+            let (part, result) = Part::open(file);
+            self.parts.push(part);
+            // The parts of an unclosed run are expected to stop short.
+            if self.manifest.outcome.is_some() {
+                self.note(result);
+            }
+        }
+        Ok(())
+    }
+
+    fn load_profiles(&mut self) -> Result<()> {
+        let mut folders = vec![self.path.clone()];
+        for _level in ["device", "kernel", "ordinal"] {
+            let below: Result<Vec<_>> = folders.iter().map(|folder| children(folder)).collect();
+            folders = below?.into_iter().flatten().filter(|path| path.is_dir()).collect();
+        }
+        for folder in folders.iter().filter(|folder| folder.join(PROFILE_FILE).exists()) {
+            let relative = folder.strip_prefix(&self.path).unwrap_or(folder).to_owned();
+            let result = read_json(&folder.join(PROFILE_FILE))
+                .map(|profile| self.profiles.push((relative, profile)));
+            self.note(result);
+        }
+        self.profiles.sort_by_key(|(_, profile)| profile.id);
+        Ok(())
+    }
+
+    fn note(&mut self, result: Result<()>) {
+        self.problems.extend(result.err().map(|error| error.to_string()));
+    }
+}
+
+fn newest(parent: &Path) -> Result<PathBuf> {
+    let is_run = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        !name.starts_with('.') && path.join(MANIFEST_FILE).exists()
+    };
+    // A run whose manifest is unreadable still counts, so that an older one is not shown for it.
+    let started = |path: &PathBuf| {
+        let stated = read_manifest(path).ok().and_then(|manifest| manifest.started.parse().ok());
+        stated.or_else(|| jiff::Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok())
+    };
+    let runs = children(parent)?.into_iter().filter(is_run);
+    runs.max_by_key(started).ok_or_else(|| Error::NoRun(parent.into()))
+}
+
+fn read_manifest(run: &Path) -> Result<Manifest> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+    let file = run.join(MANIFEST_FILE);
+    match read_json::<Version>(&file)?.format {
+        found if found > FORMAT => Err(Error::NewerFormat { path: run.into(), found }),
+        _ => read_json(&file),
+    }
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let bytes = fs::read(path).map_err(cannot("read", path))?;
+    serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))
+}
+
+fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+        .map_err(cannot("read", folder))?;
+    paths.sort();
+    Ok(paths)
+}
