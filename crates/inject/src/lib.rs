@@ -1,1 +1,22 @@
+//! The library that kernscope preloads into a program.
+//!
+//! A call enters a hook by its exported name or by a pointer that [`dlsym`] handed out. The hook
+//! makes the real call exactly once, and publishes a record through the [`session`]. Under
+//! `profile`, the [`engine`] first decides whether to replay the launch. [`host`] holds what it
+//! takes to do all this inside someone else's process. Nothing runs at load time.
 
+#[macro_use]
+mod hook;
+
+mod dlsym;
+mod engine;
+mod host;
+mod opencl;
+mod session;
+mod writer;
+
+const REVISION: &str = concat!(protocol::revision_marker!(), env!("KERNSCOPE_REVISION"), "\0");
+
+/// Read out of the file by `kernscope --version`.
+#[used]
+static REVISION_BYTES: [u8; REVISION.len()] = *REVISION.as_bytes().first_chunk().unwrap();

@@ -1,0 +1,135 @@
+//! `profile`, for every runtime: which launches are selected, and how they are replayed.
+
+mod gate;
+mod selector;
+
+use std::sync::Mutex;
+
+use foldhash::HashMap;
+use protocol::packet::{Measurement, Reply, Request};
+use protocol::settings::ProfileSettings;
+
+pub use self::gate::{Closed, Gate, Passage};
+use self::selector::{Selector, Verdict};
+use crate::host::fork::PerProcess;
+use crate::host::lock;
+use crate::session::{Kernel, Session, session};
+
+/// Why a launch is not replayed, worded to follow "was not replayed:".
+pub type Declined = String;
+
+/// A launch, made ready by its runtime to run again without changing the program's results.
+/// Other work on the device is drained, and held until this is dropped.
+pub trait Replay {
+    /// Runs it once from the state that the program left, and gives the device's duration.
+    fn pass(&mut self) -> Result<u64, Declined>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Profiler {
+    pub session: &'static Session,
+    settings: &'static ProfileSettings,
+    state: &'static State,
+}
+
+#[derive(Default)]
+struct State {
+    selectors: Mutex<HashMap<u32, Selector>>,
+    gate: Gate,
+}
+
+/// What was decided about a launch that the runtime has yet to accept.
+pub struct Decision {
+    profiler: Profiler,
+    device: u32,
+    verdict: Verdict,
+    /// The controller's id for a selected launch, and what came of it.
+    profile: Option<(u32, Measurement)>,
+}
+
+/// `None` unless this process runs under `profile`.
+#[inline(always)]
+pub fn profiler() -> Option<Profiler> {
+    Profiler::of(session()?)
+}
+
+impl Profiler {
+    #[inline(always)]
+    pub fn of(session: &'static Session) -> Option<Self> {
+        static STATE: PerProcess<State> = PerProcess::new();
+        Some(Self { session, settings: session.settings.profile.as_ref()?, state: STATE.get() })
+    }
+
+    pub fn gate(self) -> &'static Gate {
+        &self.state.gate
+    }
+
+    /// Call before the real launch. `prepare` runs only if the launch is selected.
+    pub fn consider<R: Replay>(
+        self,
+        device: u32,
+        kernel: &Kernel,
+        prepare: impl FnOnce() -> Result<R, Declined>,
+    ) -> Decision {
+        let verdict =
+            self.with_selector(device, |it| it.decide(&self.settings.selection, kernel.matches));
+        let profile = (verdict == Verdict::Selected).then(|| {
+            let (part, kernel) = (self.session.part, kernel.name.into());
+            // With the controller gone, a replay would be for nobody.
+            let Reply::OutputPath { profile, .. } =
+                self.session.request(&Request::OutputPath { part, device, kernel })?
+            else {
+                return None;
+            };
+            Some((profile, self.measure(prepare)))
+        });
+        Decision { profiler: self, device, verdict, profile: profile.flatten() }
+    }
+
+    fn measure<R: Replay>(self, prepare: impl FnOnce() -> Result<R, Declined>) -> Measurement {
+        let samples = prepare().and_then(|mut replay| {
+            (0..self.settings.warm_up).try_for_each(|_| replay.pass().map(drop))?;
+            (0..self.settings.repeat).map(|_| replay.pass()).collect()
+        });
+        match samples {
+            Ok(samples_ns) => Measurement { samples_ns, reason: None },
+            Err(reason) => Measurement { samples_ns: Vec::new(), reason: Some(reason) },
+        }
+    }
+
+    /// Call once the device time of a selected launch is published.
+    pub fn launch_finished(self, device: u32) {
+        let all = self.with_selector(device, |it| it.finish_one(&self.settings.selection));
+        if all && self.settings.kill {
+            self.session.request(&Request::DeviceFinished { part: self.session.part, device });
+        }
+    }
+
+    fn with_selector<T>(self, device: u32, act: impl FnOnce(&mut Selector) -> T) -> T {
+        act(lock(&self.state.selectors).entry(device).or_default())
+    }
+}
+
+impl Decision {
+    /// For the launch's record: 0 unless it is profiled.
+    pub fn profile_id(&self) -> u32 {
+        self.profile.as_ref().map_or(0, |(id, _)| *id)
+    }
+
+    /// Whether to wait for the real launch, so that `--kill` comes right after it. A launch that
+    /// was replayed is known to finish by itself.
+    pub fn should_wait(&self) -> bool {
+        let replayed = self.profile.as_ref().is_some_and(|(_, it)| it.reason.is_none());
+        replayed && self.profiler.settings.kill
+    }
+
+    /// Call after the real launch. One that the runtime refused counts for nothing.
+    pub fn settle(self, accepted: bool) -> Option<Reply> {
+        if !accepted {
+            self.profiler.with_selector(self.device, |selector| selector.refund(self.verdict));
+        }
+        let (profile, measurement) = self.profile?;
+        let measurement = accepted.then_some(measurement);
+        self.profiler.session.request(&Request::Collected { profile, measurement })
+    }
+}

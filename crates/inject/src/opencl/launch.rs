@@ -1,0 +1,78 @@
+//! A kernel launch: recorded and, under `profile`, perhaps replayed first.
+
+use std::time::Duration;
+
+use protocol::record::{Grid, Work};
+
+use super::types::*;
+use super::{api, harvest, kernels, queues, replay, submit};
+use crate::engine::Profiler;
+use crate::host::guard::shield;
+use crate::host::poll;
+use crate::session::{Session, session};
+
+const LONGEST_WAIT_FOR_KILL: Duration = Duration::from_secs(60);
+
+#[inline(always)]
+pub fn launch(command: Command, launch: Launch, enqueue: impl Fn(Out<Event>) -> Status) -> Status {
+    let Some(session) = session() else { return enqueue(command.event) };
+    match Profiler::of(session) {
+        None => submit::recorded(session, command, || work(session, launch, 0), enqueue),
+        Some(profiler) => profiled(profiler, command, launch, &enqueue),
+    }
+}
+
+#[inline(always)]
+pub fn work(session: &Session, launch: Launch, profile: u32) -> Option<Work> {
+    let (mut grid, dimensions) = (Grid::default(), launch.dimensions.min(3) as usize);
+    for (size, given) in grid.global.iter_mut().zip(launch.global.items(dimensions)) {
+        *size = given as u64;
+    }
+    for (size, given) in grid.local.iter_mut().zip(launch.local.items(dimensions)) {
+        *size = given as u32;
+    }
+    Some(Work::Kernel { kernel: kernels::identify(session, launch.kernel)?.id, profile, grid })
+}
+
+#[inline(never)]
+fn profiled(
+    profiler: Profiler,
+    command: Command,
+    launch: Launch,
+    enqueue: &dyn Fn(Out<Event>) -> Status,
+) -> Status {
+    let session = profiler.session;
+    let decision = shield(|| {
+        let kernel = kernels::identify(session, launch.kernel)?;
+        let device = queues::with(session, command.queue, |queue| queue.device_index)?;
+        Some(
+            profiler
+                .consider(device, kernel, || replay::prepare(profiler, kernel, command, launch)),
+        )
+    });
+    let Some(decision) = decision else {
+        return submit::recorded(session, command, || work(session, launch, 0), enqueue);
+    };
+    let (profile, should_wait) = (decision.profile_id(), decision.should_wait());
+    // The measurement is stored before the launch is tracked, since its end may bring `--kill`.
+    let enqueue_and_settle = |event: Out<Event>| {
+        let status = enqueue(event);
+        shield(|| decision.settle(status == OK));
+        status
+    };
+    let status =
+        submit::recorded(session, command, || work(session, launch, profile), enqueue_and_settle);
+    if status == OK && should_wait {
+        shield(|| wait_for_selected(session, command.queue));
+    }
+    status
+}
+
+fn wait_for_selected(session: &'static Session, handle: Queue) -> Option<()> {
+    let queue = queues::known(handle)?;
+    api::clFlush(handle);
+    poll(LONGEST_WAIT_FOR_KILL, || {
+        harvest::one(session, &queue);
+        harvest::lock_tasks(&queue)?.pending.iter().all(|it| !it.selected).then_some(())
+    })
+}

@@ -1,0 +1,207 @@
+//! This process's link to the controller: its settings, its rings and the ids that it has defined.
+
+use std::cell::RefCell;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStringExt;
+use std::sync::atomic::Ordering::Release;
+use std::sync::{Mutex, OnceLock};
+
+use foldhash::{HashMap, HashSet};
+use protocol::arena::{Arena, Mapping, PRIVATE_RINGS};
+use protocol::packet::{Reply, Request};
+use protocol::record::{Record, Runtime};
+use protocol::settings::Settings;
+use protocol::socket::Connection;
+
+use crate::host::fork::{self, PerProcess};
+use crate::host::guard::shield;
+use crate::host::lock;
+use crate::writer::{self, Writer};
+
+pub struct Session {
+    pub part: u32,
+    pub settings: Settings,
+    socket_name: Vec<u8>,
+    arena: &'static Arena,
+    shared: Mutex<Shared>,
+    private_rings: Mutex<PrivateRings>,
+}
+
+struct Shared {
+    writer: Writer,
+    devices: HashMap<usize, Device>,
+    stream_count: u32,
+    kernels: HashMap<(&'static [u8], u64), &'static Kernel>,
+    notes: HashSet<String>,
+}
+
+#[derive(Default)]
+struct PrivateRings {
+    handed_out: usize,
+    /// Left by threads that have ended.
+    free: Vec<Writer>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Device {
+    id: u32,
+    /// What users call it.
+    pub index: u32,
+}
+
+pub struct Kernel {
+    pub id: u32,
+    pub name: &'static [u8],
+    /// Whether `--kernel-name` admits it.
+    pub matches: bool,
+}
+
+/// A thread's private ring, or the fact that none was free.
+struct Lease {
+    generation: u64,
+    session: &'static Session,
+    writer: Option<Writer>,
+}
+
+thread_local! {
+    static LEASE: RefCell<Option<Lease>> = const { RefCell::new(None) };
+}
+
+/// Connects on first use. `None` if no controller wants this process recorded.
+#[inline(always)]
+pub fn session() -> Option<&'static Session> {
+    static SESSION: PerProcess<OnceLock<Option<Session>>> = PerProcess::new();
+    let cell = SESSION.get();
+    cell.get().or_else(|| shield(|| Some(cell.get_or_init(Session::connect))))?.as_ref()
+}
+
+impl Session {
+    #[cold]
+    fn connect() -> Option<Self> {
+        let socket_name = std::env::var_os(protocol::SOCKET_VARIABLE)?.into_vec();
+        let program = std::env::current_exe().unwrap_or_default().into_os_string().into_vec();
+        let (reply, memory) = exchange(&socket_name, &Request::Hello { program }).ok()?;
+        let Reply::Welcome { part, settings } = reply else { return None };
+        let arena: &'static Arena = Box::leak(Box::new(Mapping::open(&memory?).ok()?));
+        let (devices, kernels, notes, private_rings) = Default::default();
+        let writer = Writer::new(arena, &arena.shared);
+        let shared = Mutex::new(Shared { writer, devices, stream_count: 0, kernels, notes });
+        Some(Self { part, settings, socket_name, arena, shared, private_rings })
+    }
+
+    /// `None` if the controller is gone or stalled.
+    pub fn request(&self, request: &Request) -> Option<Reply> {
+        exchange(&self.socket_name, request).ok().map(|(reply, _)| reply)
+    }
+
+    /// Lends the calling thread's writer. Nothing may be defined meanwhile.
+    #[inline(always)]
+    pub fn write<T>(&'static self, mut write: impl FnMut(&mut Writer) -> T) -> T {
+        let private = LEASE.try_with(|lease| {
+            let mut lease = lease.try_borrow_mut().ok()?;
+            if lease.as_ref().is_none_or(|lease| lease.generation != fork::generation()) {
+                *lease = Some(self.lease());
+            }
+            lease.as_mut()?.writer.as_mut().map(&mut write)
+        });
+        private.ok().flatten().unwrap_or_else(|| self.write_shared(&mut write))
+    }
+
+    /// For a thread that is being torn down, or one of very many.
+    #[cold]
+    fn write_shared<T>(&self, write: &mut dyn FnMut(&mut Writer) -> T) -> T {
+        let writer = &mut lock(&self.shared).writer;
+        writer.tid = thread_id();
+        write(writer)
+    }
+
+    #[cold]
+    fn lease(&'static self) -> Lease {
+        let mut rings = lock(&self.private_rings);
+        let mut writer = rings.free.pop();
+        if writer.is_none() && rings.handed_out < PRIVATE_RINGS {
+            writer = Some(Writer::new(self.arena, &self.arena.private[rings.handed_out]));
+            rings.handed_out += 1;
+            self.arena.private_in_use.store(rings.handed_out as u32, Release);
+        }
+        writer.iter_mut().for_each(|writer| writer.tid = thread_id());
+        Lease { generation: fork::generation(), session: self, writer }
+    }
+
+    /// For work whose kernel or stream could not be defined.
+    pub fn count_dropped(&self, is_kernel: bool) {
+        writer::count_dropped(self.arena, is_kernel);
+    }
+
+    /// `handle` is the runtime's own. `describe` gives the index and name of a new device.
+    pub fn device(
+        &self,
+        runtime: Runtime,
+        handle: usize,
+        describe: impl FnOnce() -> (u32, Vec<u8>),
+    ) -> Option<Device> {
+        let known = lock(&self.shared).devices.get(&handle).copied();
+        known.or_else(|| {
+            let (index, name) = describe();
+            let mut shared = lock(&self.shared);
+            if !shared.devices.contains_key(&handle) {
+                let id = shared.devices.len() as u32;
+                shared.writer.push(&Record::Device { id, runtime, index, name }).then_some(())?;
+                shared.devices.insert(handle, Device { id, index });
+            }
+            shared.devices.get(&handle).copied()
+        })
+    }
+
+    /// A new stream's id. Without a `number` of the runtime's, users know it by that id.
+    pub fn stream(&self, device: Device, number: Option<u32>) -> Option<u32> {
+        let mut shared = lock(&self.shared);
+        let id = shared.stream_count;
+        let record = Record::Stream { id, device: device.id, number: number.unwrap_or(id) };
+        shared.writer.push(&record).then_some(())?;
+        shared.stream_count += 1;
+        Some(id)
+    }
+
+    pub fn kernel(&self, name: &[u8], binary: u64) -> Option<&'static Kernel> {
+        let mut shared = lock(&self.shared);
+        let known: &HashMap<(&[u8], u64), &'static Kernel> = &shared.kernels;
+        if let Some(&kernel) = known.get(&(name, binary)) {
+            return Some(kernel);
+        }
+        let id = shared.kernels.len() as u32;
+        shared.writer.push(&Record::Kernel { id, binary, name: name.into() }).then_some(())?;
+        let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.as_ref());
+        let matches = names.is_none_or(|names| names.matches(name));
+        let kernel = Box::leak(Box::new(Kernel { id, name: Vec::leak(name.into()), matches }));
+        shared.kernels.insert((kernel.name, binary), kernel);
+        Some(kernel)
+    }
+
+    /// Tells the user, once.
+    pub fn note(&self, text: &str) {
+        let mut shared = lock(&self.shared);
+        if !shared.notes.contains(text) && shared.writer.push(&Record::Note(text.into())) {
+            shared.notes.insert(text.into());
+        }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if self.generation == fork::generation() {
+            lock(&self.session.private_rings).free.extend(self.writer.take());
+        }
+    }
+}
+
+fn exchange(socket_name: &[u8], request: &Request) -> io::Result<(Reply, Option<OwnedFd>)> {
+    let mut connection = Connection::open(socket_name)?;
+    connection.send(request, None)?;
+    Ok((connection.receive()?, connection.descriptor.take()))
+}
+
+fn thread_id() -> u32 {
+    rustix::thread::gettid().as_raw_pid() as u32
+}
