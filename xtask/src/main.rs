@@ -1,1 +1,57 @@
-fn main() {}
+//! `cargo xtask demo`, `test`, `lint` and `bench`. Each installs what it needs, and says so first.
+
+mod bench;
+mod install;
+mod workspace;
+
+use anyhow::{Result, bail};
+use xshell::cmd;
+
+use workspace::Workspace;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let workspace = Workspace::enter()?;
+    match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
+        Some(("demo", [])) => demo(&workspace),
+        Some(("test", filters)) => test(&workspace, filters),
+        Some(("lint", [])) => lint(&workspace),
+        Some(("bench", groups)) => bench::run(&workspace, groups),
+        _ => bail!("usage: cargo xtask demo | test [FILTER] | lint | bench [GROUP]..."),
+    }
+}
+
+fn demo(workspace: &Workspace) -> Result<()> {
+    install::system_packages(workspace, install::OPENCL)?;
+    let (shell, kernscope) = (&workspace.shell, workspace.build_release()?);
+    let blur = workspace.compile_c("examples/blur.c", "blur", &["-lOpenCL"])?;
+    let runs = workspace.scratch.join("demo");
+    cmd!(shell, "{kernscope} trace --output {runs} {blur}").run()?;
+    eprintln!();
+    cmd!(shell, "{kernscope} profile --output {runs} --kernel-name brighten {blur}").run()?;
+    Ok(())
+}
+
+fn test(workspace: &Workspace, filters: &[String]) -> Result<()> {
+    install::system_packages(workspace, &[install::OPENCL, install::TESTS].concat())?;
+    install::python_packages(workspace, &["pyopencl", "mako"])?;
+    Ok(cmd!(workspace.shell, "cargo test --workspace --locked {filters...}").run()?)
+}
+
+fn lint(workspace: &Workspace) -> Result<()> {
+    let (shell, python) =
+        (&workspace.shell, install::python_packages(workspace, &["ruff", "mypy"])?);
+    cmd!(shell, "cargo fmt --all --check").run()?;
+    // Clippy does not need the embedded library's bytes.
+    cmd!(shell, "cargo clippy --workspace --all-targets --locked -- --deny warnings")
+        .env("KERNSCOPE_PREBUILT_LIBRARY", "/dev/null")
+        .run()?;
+    cmd!(shell, "{python} -m ruff check .").run()?;
+    cmd!(shell, "{python} -m ruff format --check .").run()?;
+    let scripts = cmd!(shell, "git ls-files *.py :!tests").read()?;
+    if !scripts.is_empty() {
+        let scripts = scripts.lines();
+        cmd!(shell, "{python} -m mypy --strict --ignore-missing-imports {scripts...}").run()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! Runs real programs under the real `kernscope` binary. `cargo xtask test` installs what they need.
+
+mod command_line;
+mod harness;
+mod hazards;
+mod interruptions;
+mod real_programs;
+mod replay;
+mod selection;
+mod trace;
