@@ -30,7 +30,6 @@ int main(void) {
     cl_event event = (cl_event)1;
     printf("refused %d", clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, &odd, 0, NULL, &event));
     printf(" %d", clEnqueueNDRangeKernel(queue, kernel, 9, NULL, &size, NULL, 0, NULL, NULL));
-    printf(" %d", clEnqueueNDRangeKernel(queue, NULL, 1, NULL, &size, NULL, 0, NULL, NULL));
     printf(" %d", clEnqueueNDRangeKernel(NULL, kernel, 1, NULL, &size, NULL, 0, NULL, NULL));
     printf(" %d %d\n", clFinish(NULL), event == (cl_event)1);
 

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use protocol::arena::{Mapping, PRIVATE_RINGS};
-use protocol::record::Record;
 use store::{Dropped, Entry};
 
 use crate::processes;
@@ -64,10 +63,7 @@ impl Source {
         let ends: Vec<_> = rings.map(|ring| (ring, ring.published())).collect();
         for (ring, end) in ends.into_iter().rev() {
             ring.take(end, words).ok()?;
-            let mut rest = &words[..];
-            while !rest.is_empty() {
-                recorder.add(Record::decode(&mut rest)?)?;
-            }
+            recorder.add_all(words)?;
         }
         Some(())
     }

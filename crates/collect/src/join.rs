@@ -22,7 +22,7 @@ impl<Launch, Time> Default for Join<Launch, Time> {
 }
 
 impl<Launch, Time> Join<Launch, Time> {
-    #[inline]
+    #[inline(always)]
     pub fn launched(&mut self, task: u32, launch: Launch) -> Option<(Launch, Time)> {
         if !self.early.is_empty()
             && let Some(time) = self.early.remove(&task)
@@ -33,24 +33,24 @@ impl<Launch, Time> Join<Launch, Time> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn timed(&mut self, task: u32, time: Time) -> Option<(Launch, Time)> {
         if let Some((_, launch)) = self.in_order.pop_front_if(|(oldest, _)| *oldest == task) {
             return Some((launch, time));
         }
-        self.timed_out_of_order(task, time)
+        if let Some(launch) = self.take_overtaken(task) {
+            return Some((launch, time));
+        }
+        self.early.insert(task, time);
+        None
     }
 
     #[inline(never)]
-    fn timed_out_of_order(&mut self, task: u32, time: Time) -> Option<(Launch, Time)> {
+    fn take_overtaken(&mut self, task: u32) -> Option<Launch> {
         for (task, launch) in self.in_order.drain(..) {
             self.displaced.extend(self.overtaken.insert(task, launch));
         }
-        let Some(launch) = self.overtaken.remove(&task) else {
-            self.early.insert(task, time);
-            return None;
-        };
-        Some((launch, time))
+        self.overtaken.remove(&task)
     }
 
     /// The launches whose time never came.

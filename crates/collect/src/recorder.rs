@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use protocol::pattern::NamePatterns;
-use protocol::record::{self, Record, Runtime, TaskKey, Work};
+use protocol::record::{self, Grid, Record, Runtime, TaskKey, Work};
 use store::{Entry, NoTime, PartWriter, Row, Span};
 
 use crate::clock::DeviceClock;
@@ -22,6 +22,7 @@ struct Stream {
     tasks: Join<Submission, DeviceTime>,
 }
 
+#[derive(Clone, Copy)]
 struct Submission {
     site: u32,
     host_ns: u64,
@@ -32,7 +33,7 @@ struct Submission {
 type DeviceTime = Result<(u64, u64), NoTime>;
 
 /// Thread, stream and work, without a transfer's size. Packed, since it is hashed for each launch.
-type SiteKey = (u128, u128, u128, u64);
+type SiteKey = (u64, u64, u64, u64, u64, u64, u64);
 
 impl Recorder {
     pub fn new(part: PartWriter, names: Option<NamePatterns>) -> Self {
@@ -40,12 +41,22 @@ impl Recorder {
         Self { part, names, clocks, streams, kernel_count: 0, sites }
     }
 
-    /// `None` if the record uses an id that was never defined.
+    /// `None` if the words are damaged, or use an id that was never defined.
+    pub fn add_all(&mut self, mut words: &[u64]) -> Option<()> {
+        while !words.is_empty() {
+            self.add(&mut words)?;
+        }
+        Some(())
+    }
+
+    /// The rare paths decode the record again. Handing it to them would keep it out of registers.
     #[inline(always)]
-    pub fn add(&mut self, record: Record) -> Option<()> {
-        match record {
+    fn add(&mut self, words: &mut &[u64]) -> Option<()> {
+        let encoded = *words;
+        match Record::decode(words)? {
             Record::Submitted { key, tid, host_ns, work } => {
-                let site = self.site(tid, key.stream, &work)?;
+                let known = self.sites.get(&site_key(tid, key.stream, work)).copied();
+                let site = known.or_else(|| self.new_site(encoded))?;
                 let bytes = if let Work::Transfer { bytes, .. } = work { bytes } else { 0 };
                 let stream = self.streams.get_mut(key.stream as usize)?;
                 let pair = stream.tasks.launched(key.task, Submission { site, host_ns, bytes });
@@ -57,7 +68,7 @@ impl Recorder {
                 let device = self.streams.get(stream as usize)?.device;
                 self.clocks[device].observe(device_ns, host_before, host_after);
             }
-            definition => self.define(definition)?,
+            _ => self.define(encoded)?,
         }
         Some(())
     }
@@ -82,13 +93,13 @@ impl Recorder {
 
     /// Ids of each kind count up from 0.
     #[inline(never)]
-    fn define(&mut self, record: Record) -> Option<()> {
+    fn define(&mut self, mut encoded: &[u64]) -> Option<()> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let entry = match record {
+        let entry = match Record::decode(&mut encoded)? {
             Record::Device { id, runtime, index, name } if id as usize == self.clocks.len() => {
                 self.clocks.push(DeviceClock::default());
                 let runtime = runtime_name(runtime).into();
-                Entry::Device(id, store::Device { runtime, index, name: text(&name) })
+                Entry::Device(id, store::Device { runtime, index, name: text(name) })
             }
             Record::Stream { id, device, number } if id as usize == self.streams.len() => {
                 self.clocks.get(device as usize)?;
@@ -97,37 +108,26 @@ impl Recorder {
             }
             Record::Kernel { id, binary, name } if id == self.kernel_count => {
                 self.kernel_count += 1;
-                let matched = self.names.as_ref().is_none_or(|names| names.matches(&name));
-                Entry::Kernel(id, store::Kernel { name: text(&name), binary, matched })
+                let matched = self.names.as_ref().is_none_or(|names| names.matches(name));
+                Entry::Kernel(id, store::Kernel { name: text(name), binary, matched })
             }
-            Record::Note(note) => Entry::Note(text(&note)),
+            Record::Note(note) => Entry::Note(text(note)),
             _ => return None,
         };
         self.part.entry(&entry);
         Some(())
     }
 
-    #[inline(always)]
-    fn site(&mut self, tid: u32, stream: u32, work: &Work) -> Option<u32> {
-        let pack = |words: [u32; 4]| words.iter().fold(0, |all, &w| all << 32 | u128::from(w));
-        let key = match *work {
-            Work::Kernel { kernel, profile, grid } => {
-                let ([x, y, z], [i, j, k]) = (grid.global, grid.local);
-                let sizes = u128::from(x) << 64 | u128::from(y);
-                (pack([tid, stream, kernel, profile]), pack([0, i, j, k]), sizes, z)
-            }
-            Work::Transfer { kind, .. } => (pack([tid, stream, kind as u32, 0]), u128::MAX, 0, 0),
-        };
-        match self.sites.get(&key) {
-            Some(&site) => Some(site),
-            None => self.new_site(key, tid, stream, work),
-        }
-    }
-
     #[inline(never)]
-    fn new_site(&mut self, key: SiteKey, tid: u32, stream: u32, work: &Work) -> Option<u32> {
+    fn new_site(&mut self, mut encoded: &[u64]) -> Option<u32> {
+        let Record::Submitted { key: TaskKey { stream, .. }, tid, work, .. } =
+            Record::decode(&mut encoded)?
+        else {
+            return None;
+        };
+        let key = site_key(tid, stream, work);
         self.streams.get(stream as usize)?;
-        let work = match *work {
+        let work = match work {
             Work::Kernel { kernel, .. } if kernel >= self.kernel_count => return None,
             Work::Kernel { kernel, profile, grid } => {
                 let profile = (profile != 0).then_some(profile);
@@ -139,6 +139,17 @@ impl Recorder {
         let site = self.sites.len() as u32;
         self.sites.insert(key, site);
         Some(site)
+    }
+}
+
+#[inline(always)]
+fn site_key(tid: u32, stream: u32, work: Work) -> SiteKey {
+    let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+    match work {
+        Work::Kernel { kernel, profile, grid: Grid { global: [x, y, z], local: [i, j, k] } } => {
+            (pair(tid, stream), pair(kernel, profile), pair(i, j), k.into(), x, y, z)
+        }
+        Work::Transfer { kind, .. } => (pair(tid, stream), kind as u64, 0, u64::MAX, 0, 0, 0),
     }
 }
 

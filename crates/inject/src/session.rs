@@ -95,7 +95,8 @@ impl Session {
         exchange(&self.socket_name, request).ok().map(|(reply, _)| reply)
     }
 
-    /// Lends the calling thread's writer. Nothing may be defined meanwhile.
+    /// Lends the calling thread's writer. It may be the shared one, so define nothing meanwhile,
+    /// and take a runtime's locks inside, never around.
     #[inline(always)]
     pub fn write<T>(&'static self, mut write: impl FnMut(&mut Writer) -> T) -> T {
         let private = LEASE.try_with(|lease| {
@@ -147,7 +148,10 @@ impl Session {
             let mut shared = lock(&self.shared);
             if !shared.devices.contains_key(&handle) {
                 let id = shared.devices.len() as u32;
-                shared.writer.push(&Record::Device { id, runtime, index, name }).then_some(())?;
+                shared
+                    .writer
+                    .push(&Record::Device { id, runtime, index, name: &name })
+                    .then_some(())?;
                 shared.devices.insert(handle, Device { id, index });
             }
             shared.devices.get(&handle).copied()
@@ -171,7 +175,7 @@ impl Session {
             return Some(kernel);
         }
         let id = shared.kernels.len() as u32;
-        shared.writer.push(&Record::Kernel { id, binary, name: name.into() }).then_some(())?;
+        shared.writer.push(&Record::Kernel { id, binary, name }).then_some(())?;
         let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.as_ref());
         let matches = names.is_none_or(|names| names.matches(name));
         let kernel = Box::leak(Box::new(Kernel { id, name: Vec::leak(name.into()), matches }));
@@ -182,7 +186,7 @@ impl Session {
     /// Tells the user, once.
     pub fn note(&self, text: &str) {
         let mut shared = lock(&self.shared);
-        if !shared.notes.contains(text) && shared.writer.push(&Record::Note(text.into())) {
+        if !shared.notes.contains(text) && shared.writer.push(&Record::Note(text.as_bytes())) {
             shared.notes.insert(text.into());
         }
     }

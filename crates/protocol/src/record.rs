@@ -57,8 +57,8 @@ coded!(
     }
 );
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Record {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Record<'a> {
     /// The runtime accepted some work. Host times are `CLOCK_MONOTONIC` nanoseconds.
     Submitted {
         key: TaskKey,
@@ -88,7 +88,7 @@ pub enum Record {
         id: u32,
         runtime: Runtime,
         index: u32,
-        name: Vec<u8>,
+        name: &'a [u8],
     },
     /// `number` is what users call the stream.
     Stream {
@@ -100,10 +100,10 @@ pub enum Record {
     Kernel {
         id: u32,
         binary: u64,
-        name: Vec<u8>,
+        name: &'a [u8],
     },
     /// Something that the user should be told.
-    Note(Vec<u8>),
+    Note(&'a [u8]),
 }
 
 mod kind {
@@ -118,7 +118,7 @@ mod kind {
     pub const NOTE: u8 = 9;
 }
 
-impl Record {
+impl<'a> Record<'a> {
     /// Lends the record's words to `sink`. Only records with text allocate.
     #[inline(always)]
     pub fn encode<T>(&self, sink: impl FnOnce(&[u64]) -> T) -> T {
@@ -155,7 +155,7 @@ impl Record {
 
     /// Takes one record off the front of `words`. `None` means that they are damaged.
     #[inline(always)]
-    pub fn decode(words: &mut &[u64]) -> Option<Self> {
+    pub fn decode(words: &mut &'a [u64]) -> Option<Self> {
         use kind::*;
         let (head, field) = halves(*words.first()?);
         let (record, rest) = words.split_at_checked((head >> 8) as usize)?;
@@ -213,19 +213,16 @@ fn header(kind: u8, words: usize, field: u32) -> u64 {
 
 fn with_text(kind: u8, field: u32, fixed: &[u64], text: &[u8]) -> Vec<u64> {
     let text = &text[..text.len().min(MAX_TEXT_BYTES)];
-    let mut words = [&[0], fixed, &[text.len() as u64]].concat();
-    words.extend(text.chunks(8).map(|chunk| {
-        let mut word = [0; 8];
-        word[..chunk.len()].copy_from_slice(chunk);
-        u64::from_le_bytes(word)
-    }));
-    words[0] = header(kind, words.len(), field);
+    let length = 2 + fixed.len() + text.len().div_ceil(8);
+    let mut words = [&[header(kind, length, field)], fixed, &[text.len() as u64]].concat();
+    words.resize(length, 0);
+    bytemuck::cast_slice_mut(&mut words[2 + fixed.len()..])[..text.len()].copy_from_slice(text);
     words
 }
 
-fn text(words: &[u64]) -> Option<Vec<u8>> {
+fn text(words: &[u64]) -> Option<&[u8]> {
     let (&length, words) = words.split_first()?;
-    Some(words.iter().flat_map(|word| word.to_le_bytes()).take(length as usize).collect())
+    bytemuck::cast_slice(words).get(..length as usize)
 }
 
 #[cfg(test)]
@@ -250,10 +247,10 @@ mod tests {
                 Record::Timed { key, start: x, end: y },
                 Record::Untimed { key, why: NoTime::Unavailable },
                 Record::Clock { stream: a, device_ns: x, host_before: y, host_after: z },
-                Record::Device { id: a, runtime: Runtime::OpenCl, index: b, name: name.clone() },
+                Record::Device { id: a, runtime: Runtime::OpenCl, index: b, name: &name },
                 Record::Stream { id: a, device: b, number: c },
-                Record::Kernel { id: a, binary: x, name: name.clone() },
-                Record::Note(name),
+                Record::Kernel { id: a, binary: x, name: &name },
+                Record::Note(&name),
             ];
             let words: Vec<u64> = records.iter().flat_map(|record| record.encode(<[u64]>::to_vec)).collect();
             let mut rest = &words[..];

@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 pub const RING_WORDS: usize = 1 << 18;
 
+const PREFETCH_WORDS: usize = 256;
+
 /// Each side's index has a cache line (and its prefetched twin) to itself.
 #[repr(C, align(128))]
 struct Index(AtomicU64);
@@ -43,6 +45,7 @@ impl<'a> Producer<'a> {
         for (offset, &word) in words.iter().enumerate() {
             self.ring.words[(self.written as usize + offset) % RING_WORDS].store(word, Relaxed);
         }
+        prefetch_for_write(&self.ring.words[(end as usize + PREFETCH_WORDS) % RING_WORDS]);
         self.written = end;
         self.ring.written.0.store(end, Release);
         true
@@ -50,6 +53,19 @@ impl<'a> Producer<'a> {
 
     pub fn written(&self) -> u64 {
         self.written
+    }
+}
+
+/// The consumer's core had each line last. Without this, the next atomic operation of the program
+/// or its driver would wait for the line to come back.
+#[inline(always)]
+fn prefetch_for_write(word: &AtomicU64) {
+    // SAFETY: a prefetch has no effect but on the cache.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("prefetchw [{}]", in(reg) word, options(nostack, preserves_flags, readonly));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) word, options(nostack, preserves_flags, readonly));
     }
 }
 

@@ -35,7 +35,7 @@ impl PartWriter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn row(&mut self, row: &Row) {
         self.codec.encode(row, &mut self.rows);
         self.earliest_ns = self.earliest_ns.min(row.time.map_or(u64::MAX, |span| span.start_ns));

@@ -14,7 +14,7 @@ pub struct RowCodec {
 }
 
 impl RowCodec {
-    #[inline]
+    #[inline(always)]
     pub fn encode(&mut self, row: &Row, out: &mut Vec<u8>) {
         let flags = u64::from(row.time.is_ok()) * TIMED + u64::from(row.bytes != 0) * HAS_BYTES;
         put(u64::from(row.site) << FLAG_BITS | flags, out);

@@ -81,6 +81,7 @@ pub fn launch_cost(bench: &mut Bench) -> Result<()> {
         Some(_) => tools.extend([Tool::PeerTimeline, Tool::PeerTotals]),
         None => println!("Set CLILOADER to compare with the OpenCL Intercept Layer."),
     }
+    let mut lead_with_one_thread = None;
     for (on_pocl, threads) in [(false, 1), (false, 2), (true, 1), (true, 2)] {
         let (driver, launches_each) =
             if on_pocl { ("PoCL", 30_000) } else { ("null driver", 1_000_000) };
@@ -104,9 +105,25 @@ pub fn launch_cost(bench: &mut Bench) -> Result<()> {
             figure("a traced launch / a bare one", times[2] / times[0], "");
             continue;
         }
-        bench.at_most("kernscope / floor", added[2] / added[1], 1.3);
+        // Without a core to spare, the controller's work counts against the program's threads.
+        if std::thread::available_parallelism()?.get() as u64 > threads {
+            bench.at_most("kernscope / floor", added[2] / added[1], 1.3);
+        } else {
+            figure(
+                "kernscope / floor",
+                added[2] / added[1],
+                "with no core left for the controller",
+            );
+        }
         if let Some(peer) = added.get(3) {
-            figure("Intercept Layer's timeline / kernscope", peer / added[2], "");
+            let lead = peer / added[2];
+            figure("Intercept Layer's timeline / kernscope", lead, "");
+            match lead_with_one_thread {
+                Some(before) => {
+                    bench.at_most("lead with one thread / with two", before / lead, 1.0)
+                }
+                None => lead_with_one_thread = Some(lead),
+            }
         }
     }
     Ok(())

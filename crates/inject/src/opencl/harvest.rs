@@ -3,10 +3,9 @@
 //! This happens before any call returns that could tell the program of their end. So a program
 //! that dies right afterwards has lost none.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{MutexGuard, TryLockError};
-use std::time::Duration;
 
 use protocol::record::{NoTime, Record, TaskKey};
 
@@ -14,13 +13,18 @@ use super::api::{Query, TimesOf, clReleaseEvent};
 use super::queues::{self, Pending, QueueState, Tasks};
 use super::types::*;
 use crate::engine::Profiler;
+use crate::host;
 use crate::host::guard::{self, shield};
-use crate::host::{self, poll};
 use crate::session::{Session, session};
 use crate::writer::Writer;
 
 /// A queue that the program does not wait for is looked at after this many commands.
 const BATCH: usize = 128;
+
+thread_local! {
+    /// Kept for its capacity.
+    static FINISHED: Cell<Vec<(Event, bool)>> = const { Cell::new(Vec::new()) };
+}
 
 /// The program may now know that some of this queue's commands are over.
 pub fn after_wait(session: &'static Session, queue: &QueueState) {
@@ -57,27 +61,20 @@ pub fn released_queues(session: &'static Session) {
 }
 
 pub fn one(session: &'static Session, queue: &QueueState) {
-    let mut finished = Vec::new();
-    let Some(mut tasks) = lock_tasks(queue) else { return };
-    session.write(|writer| take_finished(&mut tasks, queue.stream, writer, &mut finished));
-    drop(tasks);
-    // A release can run the program's destructor callbacks, which may take its locks.
-    for (event, selected) in finished {
+    let mut finished = FINISHED.try_with(Cell::take).unwrap_or_default();
+    session.write(|writer| {
+        queue
+            .try_tasks()
+            .map(|mut tasks| take_finished(&mut tasks, queue.stream, writer, &mut finished))
+    });
+    // Outside the lock: a release can run the program's destructor callbacks, which take its own.
+    for (event, selected) in finished.drain(..) {
         clReleaseEvent(event);
         if let Some(profiler) = selected.then(|| Profiler::of(session)).flatten() {
             profiler.launch_finished(queue.device_index);
         }
     }
-}
-
-/// Bounded, because a driver's callback may get here holding a lock that the other side needs.
-pub fn lock_tasks(queue: &QueueState) -> Option<MutexGuard<'_, Tasks>> {
-    let attempt = || match queue.tasks.try_lock() {
-        Ok(tasks) => Some(tasks),
-        Err(TryLockError::Poisoned(tasks)) => Some(tasks.into_inner()),
-        Err(TryLockError::WouldBlock) => None,
-    };
-    (0..200).find_map(|_| attempt()).or_else(|| poll(Duration::from_secs(2), attempt))
+    let _ = FINISHED.try_with(|spare| spare.set(finished));
 }
 
 fn take_finished(
@@ -88,7 +85,6 @@ fn take_finished(
 ) {
     let Some(newest) = tasks.pending.back() else { return };
     let all_complete = !tasks.unordered && newest.event.outcome() == Some(OK);
-    finished.reserve(tasks.pending.len().min(BATCH));
     let mut take = |pending: &Pending| {
         let over = publish(pending, stream, all_complete, writer);
         if over {

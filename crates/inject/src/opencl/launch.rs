@@ -24,14 +24,15 @@ pub fn launch(command: Command, launch: Launch, enqueue: impl Fn(Out<Event>) -> 
 
 #[inline(always)]
 pub fn work(session: &Session, launch: Launch, profile: u32) -> Option<Work> {
-    let (mut grid, dimensions) = (Grid::default(), launch.dimensions.min(3) as usize);
-    for (size, given) in grid.global.iter_mut().zip(launch.global.items(dimensions)) {
-        *size = given as u64;
-    }
-    for (size, given) in grid.local.iter_mut().zip(launch.local.items(dimensions)) {
-        *size = given as u32;
-    }
-    Some(Work::Kernel { kernel: kernels::identify(session, launch.kernel)?.id, profile, grid })
+    let kernel = kernels::identify(session, launch.kernel)?.id;
+    let padded = |sizes: Sizes| {
+        let mut given = sizes.items(launch.dimensions as usize);
+        let mut next = || given.next().unwrap_or(0) as u64;
+        [next(), next(), next()]
+    };
+    let grid =
+        Grid { global: padded(launch.global), local: padded(launch.local).map(|it| it as u32) };
+    Some(Work::Kernel { kernel, profile, grid })
 }
 
 #[inline(never)]
@@ -73,6 +74,6 @@ fn wait_for_selected(session: &'static Session, handle: Queue) -> Option<()> {
     api::clFlush(handle);
     poll(LONGEST_WAIT_FOR_KILL, || {
         harvest::one(session, &queue);
-        harvest::lock_tasks(&queue)?.pending.iter().all(|it| !it.selected).then_some(())
+        queue.try_tasks()?.pending.iter().all(|it| !it.selected).then_some(())
     })
 }

@@ -4,15 +4,17 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use foldhash::HashMap;
+use spin::mutex::{SpinMutex, SpinMutexGuard};
 
 use super::api::{Owned, Query, clRetainCommandQueue};
 use super::cache::{Cache, Epoch};
 use super::devices;
 use super::types::*;
 use crate::host::fork::PerProcess;
-use crate::host::lock;
+use crate::host::{lock, poll};
 use crate::session::Session;
 
 pub struct QueueState {
@@ -27,13 +29,14 @@ pub struct QueueState {
     pub property_list: Option<Vec<u64>>,
     /// Once a command had a wait list, finishing this queue implies progress on others.
     pub has_waited: AtomicBool,
-    pub tasks: Mutex<Tasks>,
+    /// Only threads that share the queue meet here. A spin lock's release is a plain store.
+    tasks: SpinMutex<Tasks>,
 }
 
 #[derive(Default)]
 pub struct Tasks {
     pub pending: VecDeque<Pending>,
-    pub next_task: u32,
+    next_task: u32,
     pub next_clock_sample_ns: u64,
     pub last_tid: u32,
     /// Whether commands may finish in another order than that of `pending`.
@@ -67,7 +70,36 @@ thread_local! {
     static QUEUES: Cache<Queue, Arc<QueueState>> = const { Cache::new() };
 }
 
+impl Tasks {
+    #[inline(always)]
+    pub fn new_task(&mut self) -> u32 {
+        let task = self.next_task;
+        self.next_task = task.wrapping_add(1);
+        task
+    }
+}
+
 impl QueueState {
+    #[inline(always)]
+    pub fn tasks(&self) -> SpinMutexGuard<'_, Tasks> {
+        loop {
+            if let Some(tasks) = self.tasks.try_lock().or_else(|| self.try_tasks()) {
+                return tasks;
+            }
+        }
+    }
+
+    /// Bounded, because a driver's callback may get here holding a lock that the other side needs.
+    #[inline(never)]
+    pub fn try_tasks(&self) -> Option<SpinMutexGuard<'_, Tasks>> {
+        let spin = |_| {
+            std::hint::spin_loop();
+            self.tasks.try_lock()
+        };
+        let sleep = || poll(Duration::from_secs(2), || self.tasks.try_lock());
+        self.tasks.try_lock().or_else(|| (0..500).find_map(spin)).or_else(sleep)
+    }
+
     pub fn hides_profiling(&self) -> bool {
         self.properties.load(Relaxed) & cl::CL_QUEUE_PROFILING_ENABLE == 0
     }
@@ -93,7 +125,7 @@ pub fn created(
         properties: properties.into(),
         property_list,
         has_waited: false.into(),
-        tasks: Mutex::new(Tasks { unordered, ..Tasks::default() }),
+        tasks: SpinMutex::new(Tasks { unordered, ..Tasks::default() }),
     });
     let mut registry = lock(REGISTRY.get());
     registry.by_handle.insert(handle, (state.clone(), 1));
@@ -136,7 +168,7 @@ pub fn released() -> Vec<Arc<QueueState>> {
 
 /// Forgets a released queue that has nothing pending.
 pub fn retire(state: &QueueState) {
-    let idle = state.tasks.try_lock().is_ok_and(|mut tasks| {
+    let idle = state.tasks.try_lock().is_some_and(|mut tasks| {
         tasks.pending.shrink_to_fit();
         tasks.pending.is_empty()
     });

@@ -10,8 +10,9 @@ use super::types::*;
 use super::{callbacks, harvest};
 use crate::engine::{Passage, Profiler};
 use crate::host::guard::shield;
-use crate::host::{lock, now_ns};
+use crate::host::now_ns;
 use crate::session::{Session, session};
+use crate::writer::Writer;
 
 const CLOCK_SAMPLE_EVERY_NS: u64 = 1_000_000;
 /// A queue's first calls are slow, and so give loose samples.
@@ -81,58 +82,46 @@ pub fn recorded(
                 if command.wait_count > 0 {
                     queue.has_waited.store(true, Relaxed);
                 }
-                track(session, queue, event, host_ns, work)
+                if session.write(|writer| track(writer, queue, event, host_ns, work)) {
+                    harvest::one(session, queue);
+                }
             })
         });
         if tracked.is_none() {
             session.count_dropped(!matches!(work, Some(Work::Transfer { .. })));
+            clReleaseEvent(event);
         }
-        (tracked != Some(true)).then(|| clReleaseEvent(event))
+        harvest::also_at_exit();
+        tracked
     });
     status
 }
 
-/// Whether the queue has taken over our reference to the event.
+/// Hands our reference to the event over to the queue. Gives whether a harvest is due.
 #[inline(always)]
-fn track(
-    session: &'static Session,
-    queue: &QueueState,
-    event: Event,
-    host_ns: u64,
-    work: &Work,
-) -> bool {
-    let mut tasks = lock(&queue.tasks);
-    let task = tasks.next_task;
-    tasks.next_task = task.wrapping_add(1);
+fn track(writer: &mut Writer, queue: &QueueState, event: Event, host_ns: u64, work: &Work) -> bool {
+    let (mut tasks, tid) = (queue.tasks(), writer.tid);
+    let task = tasks.new_task();
     let clock_sample =
         (host_ns >= tasks.next_clock_sample_ns || task < FIRST_CLOCK_SAMPLES).then(|| {
             tasks.next_clock_sample_ns = host_ns + CLOCK_SAMPLE_EVERY_NS;
             (host_ns, now_ns())
         });
-    let key = TaskKey { stream: queue.stream, task };
-    let published = session.write(|writer| {
-        let tid = writer.tid;
-        writer.push(&Record::Submitted { key, tid, host_ns, work: *work }).then_some(tid)
-    });
-    let Some(tid) = published else { return false };
     // Two threads can reach this point in another order than they reached the driver.
     tasks.unordered |= std::mem::replace(&mut tasks.last_tid, tid) != tid && task > 0;
     let selected = matches!(work, Work::Kernel { profile: 1.., .. });
     tasks.pending.push_back(Pending { event, task, selected, clock_sample });
     let due = harvest::is_due(&tasks);
+    // Unlocking waits for earlier stores, and those to the ring miss the cache.
     drop(tasks);
-    if due {
-        harvest::one(session, queue);
-    }
-    harvest::also_at_exit();
-    true
+    let key = TaskKey { stream: queue.stream, task };
+    writer.push(&Record::Submitted { key, tid, host_ns, work: *work });
+    due
 }
 
 /// Records work that the driver runs without a time of its own.
 pub fn untimed(session: &'static Session, queue: &QueueState, host_ns: u64, work: Work) {
-    let mut tasks = lock(&queue.tasks);
-    let key = TaskKey { stream: queue.stream, task: tasks.next_task };
-    tasks.next_task = key.task.wrapping_add(1);
+    let key = TaskKey { stream: queue.stream, task: queue.tasks().new_task() };
     session.write(|writer| {
         writer.push(&Record::Submitted { key, tid: writer.tid, host_ns, work })
             && writer.push(&Record::Untimed { key, why: NoTime::Unavailable })

@@ -82,7 +82,7 @@ fn references_without_ours(event: Event) -> Option<u32> {
     let queue = queues::known(event.get(cl::CL_EVENT_COMMAND_QUEUE)?)?;
     harvest::one(session()?, &queue);
     let stand_in = command_buffers::is_stand_in(event);
-    let tasks = harvest::lock_tasks(&queue)?;
+    let tasks = queue.try_tasks()?;
     let ours = stand_in || tasks.pending.iter().any(|pending| pending.event == event);
     Some(event.get::<u32>(cl::CL_EVENT_REFERENCE_COUNT)? - u32::from(ours))
 }

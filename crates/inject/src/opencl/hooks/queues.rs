@@ -74,7 +74,7 @@ hooks! {
             let before = state.properties.load(Relaxed);
             old.set(before);
             state.properties.store(if enable == 0 { before & !change } else { before | change }, Relaxed);
-            crate::host::lock(&state.tasks).unordered = true;
+            state.tasks().unordered = true;
         }
         status
     }

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use crate::engine::{Closed, Declined, Gate};
 use crate::host::poll;
 use crate::opencl::api::{self, Owned};
+use crate::opencl::callbacks;
 use crate::opencl::objects::objects;
 use crate::opencl::queues::{self, QueueState};
 use crate::opencl::sequence::Sequence;
 use crate::opencl::types::*;
-use crate::opencl::{callbacks, harvest};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// A callback that takes longer is probably waiting for the thread that we hold.
@@ -72,7 +72,7 @@ fn drain(queue: &QueueState, command: Command) -> Result<(), Declined> {
         if let Some(held) = queues::hold(&other) {
             let all = Command { queue: held.0, wait_count: 0, waits: In::NULL, event: Out::NULL };
             events.extend(marker(all)?);
-        } else if let Some(tasks) = harvest::lock_tasks(&other) {
+        } else if let Some(tasks) = other.try_tasks() {
             let retained = tasks.pending.iter().filter(|it| api::clRetainEvent(it.event) == OK);
             events.extend(retained.filter_map(|it| it.event.owned()));
         }
