@@ -57,7 +57,7 @@ mod tests {
     fn nested_calls_step_aside_until_lifted_and_a_panic_ends_it_all() {
         let outer = enter().unwrap();
         assert!(enter().is_none());
-        assert!(lifted(enter).is_some());
+        assert!(lifted(|| enter().is_some()));
         assert!(enter().is_none());
         drop(outer);
 
