@@ -4,6 +4,7 @@ mod command_line;
 mod harness;
 mod hazards;
 mod interruptions;
+mod ranges;
 mod real_programs;
 mod replay;
 mod selection;

@@ -32,6 +32,15 @@ pub fn notes(
         };
         notes.push(format!("No device time for {}: {why}.", launches(count)));
     }
+    let unattributed = summary.ranges.iter().filter(|range| !range.attributed);
+    let unattributed: Vec<_> = unattributed.map(|range| range.label.name.as_str()).collect();
+    if !unattributed.is_empty() {
+        notes.push(format!(
+            "No kernels can be attributed to these ranges, because other threads make the \
+             launches: {}.",
+            listed(unattributed),
+        ));
+    }
     if !summary.kernels.is_empty() {
         notes.extend(run.manifest.profile.as_ref().and_then(|it| too_few(run, summary, it)));
     } else if !summary.partial {
@@ -59,7 +68,7 @@ fn too_few(run: &Run, summary: &Summary, options: &ProfileOptions) -> Option<Str
     let matching = summary.kernels.iter().filter(|kernel| matched.contains(&kernel.name));
     let matching: u64 = matching.map(|kernel| kernel.stats.launches).sum();
     if let (Some(pattern), 0) = (&options.kernel_name, matching) {
-        let seen = names_seen(summary);
+        let seen = listed(summary.kernels.iter().map(|it| it.name.as_str()).collect());
         return Some(format!("No kernel name matched '{pattern}'. Names seen: {seen}."));
     }
     let mut note = format!("Profiled {selected} of {wanted} wanted: the program made ");
@@ -72,15 +81,20 @@ fn too_few(run: &Run, summary: &Summary, options: &ProfileOptions) -> Option<Str
             note += &format!(", and {option} skipped up to {count} per process and device");
         }
     }
+    if let Some(wanted) = &options.ranges {
+        let seen = listed(summary.ranges.iter().map(|it| it.label.name.as_str()).collect());
+        let which = if wanted.is_empty() { "a range".into() } else { wanted.join(" or ") };
+        note += &format!(". --mstx admits only those inside {which}. Ranges seen: {seen}");
+    }
     Some(note + ".")
 }
 
-fn names_seen(summary: &Summary) -> String {
+fn listed(names: Vec<&str>) -> String {
     const SHOWN: usize = 20;
-    let names: Vec<_> = summary.kernels.iter().take(SHOWN).map(|it| it.name.as_str()).collect();
-    match summary.kernels.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
+    match names.len() {
+        0 => "none".into(),
+        1..=SHOWN => names.join(", "),
+        count => format!("{} and {} more", names[..SHOWN].join(", "), count - SHOWN),
     }
 }
 

@@ -6,6 +6,7 @@ mod busy;
 mod durations;
 mod explain;
 pub mod names;
+mod ranges;
 mod results;
 mod summarise;
 

@@ -1,7 +1,7 @@
 //! What a run comes to. Serialised, this is the JSON report, which scripts rely on.
 
 use serde::Serialize;
-use store::{Device, TransferKind};
+use store::{Device, Label, TransferKind};
 
 use crate::Timing;
 
@@ -19,6 +19,8 @@ pub struct Summary {
     /// By total time, largest first.
     pub kernels: Vec<KernelResult>,
     pub transfers: Vec<TransferResult>,
+    pub ranges: Vec<RangeResult>,
+    pub marks: Vec<MarkResult>,
     pub devices: Vec<DeviceResult>,
     pub profiles: Vec<ProfileResult>,
 }
@@ -71,6 +73,27 @@ pub struct TransferResult {
     pub bytes: u64,
     #[serde(flatten)]
     pub timing: Timing,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RangeResult {
+    #[serde(flatten)]
+    pub label: Label,
+    /// How often it was closed.
+    pub count: u64,
+    pub host_ns: u64,
+    /// Those made by its thread while it was open, and their device time.
+    pub launches: u64,
+    pub kernel_ns: u64,
+    /// `false` if only other threads of its process launch, which leaves its kernels unknown.
+    pub attributed: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MarkResult {
+    #[serde(flatten)]
+    pub label: Label,
+    pub count: u64,
 }
 
 #[derive(Debug, Serialize)]

@@ -9,6 +9,7 @@ use store::{Device, NoTime, Part, Profile, Row, Run, Site, TransferKind, Work};
 use crate::busy::Busy;
 use crate::durations::Durations;
 use crate::names::{binary_id, demangle, dimensions};
+use crate::ranges::{Ranges, SiteTotal};
 use crate::{DeviceResult, KernelResult, LaunchStats, Mode, ProfileResult, Summary};
 use crate::{TransferResult, Variant, VariantResult, explain};
 
@@ -28,6 +29,12 @@ struct Tally {
 
 /// Where a site's rows are counted.
 struct Route {
+    total: SiteTotal,
+    /// Absent for a range or a mark.
+    on_device: Option<OnDevice>,
+}
+
+struct OnDevice {
     tally: usize,
     device: usize,
     is_kernel: bool,
@@ -48,17 +55,30 @@ struct Totals<'a> {
 
 pub fn summarise(run: &Run) -> Summary {
     let mut totals = Totals::default();
-    let routes: Vec<Vec<Route>> = (run.parts.iter())
-        .map(|part| part.sites.iter().map(|site| totals.route(part, site)).collect())
+    let mut routes: Vec<Vec<Route>> = (run.parts.iter())
+        .map(|part| {
+            part.sites
+                .iter()
+                .map(|site| Route {
+                    total: SiteTotal::default(),
+                    on_device: totals.route(part, site),
+                })
+                .collect()
+        })
         .collect();
     let mut problems = run.problems.clone();
     for block in run.blocks() {
         totals.busy.iter_mut().for_each(|busy| busy.advance(block.earliest_ns()));
-        let routes = &routes[block.part_index];
-        let read = block.for_each_row(|row| totals.add(&routes[row.site as usize], row));
+        let routes = &mut routes[block.part_index];
+        let read = block.for_each_row(|row| totals.add(&mut routes[row.site as usize], row));
         problems.extend(read.err().map(|error| error.to_string()));
     }
 
+    let mut ranges = Ranges::default();
+    for (part, routes) in run.parts.iter().zip(&routes) {
+        ranges.add(part, routes.iter().map(|route| route.total));
+    }
+    let (ranges, marks) = ranges.finish();
     let mode = if run.manifest.profile.is_some() { Mode::Profile } else { Mode::Trace };
     let dropped = run.parts.iter().map(|part| part.dropped.launches).fold(0, u64::saturating_add);
     let profiles = run.profiles.iter();
@@ -72,6 +92,8 @@ pub fn summarise(run: &Run) -> Summary {
         notes: Vec::new(),
         kernels: totals.kernels(),
         transfers: totals.transfers(),
+        ranges,
+        marks,
         profiles: profiles.map(|(folder, it)| totals.profile(folder, it)).collect(),
         devices: totals.devices(mode),
     };
@@ -80,24 +102,33 @@ pub fn summarise(run: &Run) -> Summary {
 }
 
 impl<'a> Totals<'a> {
-    fn route(&mut self, part: &'a Part, site: &Site) -> Route {
+    fn route(&mut self, part: &'a Part, site: &Site) -> Option<OnDevice> {
         let (subject, profile) = match site.work {
-            Work::Kernel { kernel, global, local, profile } => {
+            Work::Kernel { kernel, global, local, profile, .. } => {
                 let store::Kernel { name, binary, .. } = &part.kernels[&kernel];
                 (Subject::Kernel { name, binary: *binary, global, local }, profile)
             }
             Work::Transfer(kind) => (Subject::Transfer(kind), None),
+            Work::Range(_) | Work::Mark(_) => return None,
         };
         self.selected.extend(profile.map(|id| (id, subject)));
         let tally = *self.subjects.entry(subject).or_insert(self.tallies.len());
         self.tallies.resize_with(self.subjects.len(), Tally::default);
-        let device = *self.devices.entry(part.device_of(site)).or_insert(self.busy.len());
+        let device = *self.devices.entry(part.place_of(site)?.0).or_insert(self.busy.len());
         self.busy.resize_with(self.devices.len(), Busy::default);
-        Route { tally, device, is_kernel: matches!(subject, Subject::Kernel { .. }), profile }
+        Some(OnDevice {
+            tally,
+            device,
+            is_kernel: matches!(subject, Subject::Kernel { .. }),
+            profile,
+        })
     }
 
     #[inline(always)]
-    fn add(&mut self, route: &Route, row: Row) {
+    fn add(&mut self, Route { total, on_device }: &mut Route, row: Row) {
+        total.count += 1;
+        total.total_ns = total.total_ns.saturating_add(row.time.map_or(0, |span| span.duration_ns));
+        let Some(route) = on_device else { return };
         let tally = &mut self.tallies[route.tally];
         tally.count += 1;
         tally.bytes = tally.bytes.saturating_add(row.bytes);

@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use clap::builder::{BoolishValueParser, OsStringValueParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, ValueEnum, value_parser};
 use protocol::pattern::NamePatterns;
+use report::Listing;
 
 /// Shows which kernels an unmodified program runs on an accelerator, and how long each takes.
 #[derive(Parser)]
@@ -58,6 +59,21 @@ pub struct ProfileOptions {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub launch_skip: u64,
 
+    /// Consider only launches inside an mstx or NVTX range of their thread
+    #[arg(
+        long,
+        alias = "nvtx",
+        value_name = "on|off",
+        default_value = "off",
+        hide_possible_values = true
+    )]
+    #[arg(action = ArgAction::Set, value_parser = switch())]
+    pub mstx: bool,
+
+    /// With --mstx on: the messages of the ranges, split by `|` [default: any]
+    #[arg(long, alias = "nvtx-include", value_name = "NAMES")]
+    pub mstx_include: Option<OsString>,
+
     /// Replays before the measured ones
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(..=500))]
     pub warm_up: u32,
@@ -68,14 +84,28 @@ pub struct ProfileOptions {
 
     /// Stop the program once its launches are profiled
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
-    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    #[arg(action = ArgAction::Set, value_parser = switch())]
     pub kill: bool,
+}
+
+impl ProfileOptions {
+    /// Absent without `--mstx`; empty for any range.
+    pub fn ranges(&self) -> Option<Vec<Vec<u8>>> {
+        let names =
+            self.mstx_include.as_deref().unwrap_or_default().as_bytes().split(|&it| it == b'|');
+        self.mstx.then(|| names.filter(|name| !name.is_empty()).map(Vec::from).collect())
+    }
 }
 
 #[derive(Clone)]
 pub struct KernelNames {
     pub text: String,
     pub patterns: NamePatterns,
+}
+
+fn switch() -> impl TypedValueParser<Value = bool> {
+    PossibleValuesParser::new(["on", "off", "true", "false", ""])
+        .map(|it| it == "on" || it == "true")
 }
 
 fn kernel_names() -> impl TypedValueParser<Value = KernelNames> {
@@ -102,6 +132,10 @@ pub struct Report {
     #[arg(long, group = "rows")]
     pub transfers: bool,
 
+    /// A row for each range and mark (csv, json)
+    #[arg(long, group = "rows")]
+    pub ranges: bool,
+
     /// A row for each profiled launch (csv; the other formats always have them)
     #[arg(long, group = "rows")]
     pub profiles: bool,
@@ -109,6 +143,14 @@ pub struct Report {
     /// Write to FILE instead of stdout
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+}
+
+impl Report {
+    pub fn listing(&self) -> Option<Listing> {
+        let flags = [self.launches, self.transfers, self.ranges];
+        let listings = [Listing::Launches, Listing::Transfers, Listing::Ranges];
+        flags.into_iter().zip(listings).find_map(|(given, listing)| given.then_some(listing))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -122,9 +164,12 @@ pub enum Format {
 pub fn parse(version: String) -> Command {
     let mut grammar = Command::command().version(version);
     match Command::from_arg_matches(&grammar.get_matches_mut()) {
-        Ok(Command::Report(it)) if it.format == Format::Table && (it.launches || it.transfers) => {
-            let message = "a row for each launch or transfer needs --format csv or --format json";
+        Ok(Command::Report(it)) if it.format == Format::Table && it.listing().is_some() => {
+            let message = "a listing of rows needs --format csv or --format json";
             grammar.error(ErrorKind::ArgumentConflict, message).exit()
+        }
+        Ok(Command::Profile(it)) if it.options.mstx_include.is_some() && !it.options.mstx => {
+            grammar.error(ErrorKind::ArgumentConflict, "--mstx-include needs --mstx on").exit()
         }
         parsed => parsed.unwrap_or_else(|error| error.exit()),
     }

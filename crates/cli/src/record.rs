@@ -65,6 +65,7 @@ fn sum_up(folder: &RunFolder) -> Result<bool> {
 
 fn served(options: &ProfileOptions) -> ProfileSettings {
     let selection = Selection {
+        ranges: options.ranges(),
         skip_before_match: options.launch_skip_before_match,
         names: options.kernel_name.as_ref().map(|names| names.patterns.clone()),
         skip_after_match: options.launch_skip,
@@ -77,6 +78,9 @@ fn served(options: &ProfileOptions) -> ProfileSettings {
 fn stored(options: &ProfileOptions) -> store::ProfileOptions {
     store::ProfileOptions {
         kernel_name: options.kernel_name.as_ref().map(|names| names.text.clone()),
+        ranges: options
+            .ranges()
+            .map(|it| it.iter().map(|name| String::from_utf8_lossy(name).into()).collect()),
         launch_count: options.launch_count,
         launch_skip: options.launch_skip,
         launch_skip_before_match: options.launch_skip_before_match,

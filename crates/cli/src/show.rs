@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use analysis::Summary;
 use anyhow::{Context, Result};
 use report::table::Length;
-use report::{Listing, csv, json, table};
+use report::{csv, json, table};
 use store::Run;
 
 use crate::args::{Format, Report};
@@ -32,9 +32,7 @@ pub fn run(request: &Report) -> Result<()> {
 
 fn write(request: &Report, run: &Run, summary: &Summary, out: impl Write) -> io::Result<()> {
     let out = &mut BufWriter::new(out);
-    let listing = (request.launches.then_some(Listing::Launches))
-        .or(request.transfers.then_some(Listing::Transfers));
-    match (request.format, listing) {
+    match (request.format, request.listing()) {
         (Format::Table, _) => table::summary(summary, Length::Full, out),
         (Format::Json, None) => json::summary(summary, out),
         (Format::Json, Some(listing)) => json::listing(summary, run, listing, out),

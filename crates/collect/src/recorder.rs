@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use protocol::pattern::NamePatterns;
 use protocol::record::{self, Grid, Record, Runtime, TaskKey, Work};
-use store::{Entry, NoTime, PartWriter, Row, Span};
+use store::{Entry, NoTime, PartWriter, Row, Site, Span};
 
 use crate::clock::DeviceClock;
 use crate::join::Join;
@@ -14,6 +14,7 @@ pub struct Recorder {
     clocks: Vec<DeviceClock>,
     streams: Vec<Stream>,
     kernel_count: u32,
+    label_count: u32,
     sites: HashMap<SiteKey, u32>,
 }
 
@@ -38,7 +39,7 @@ type SiteKey = (u64, u64, u64, u64, u64, u64, u64);
 impl Recorder {
     pub fn new(part: PartWriter, names: Option<NamePatterns>) -> Self {
         let (clocks, streams, sites) = Default::default();
-        Self { part, names, clocks, streams, kernel_count: 0, sites }
+        Self { part, names, clocks, streams, kernel_count: 0, label_count: 0, sites }
     }
 
     /// `None` if the words are damaged, or use an id that was never defined.
@@ -67,6 +68,9 @@ impl Recorder {
             Record::Clock { stream, device_ns, host_before, host_after } => {
                 let device = self.streams.get(stream as usize)?.device;
                 self.clocks[device].observe(device_ns, host_before, host_after);
+            }
+            Record::Range { label, tid, start_ns, end_ns } => {
+                self.range(label, tid, start_ns, end_ns)?
             }
             _ => self.define(encoded)?,
         }
@@ -111,6 +115,15 @@ impl Recorder {
                 let matched = self.names.as_ref().is_none_or(|names| names.matches(name));
                 Entry::Kernel(id, store::Kernel { name: text(name), binary, matched })
             }
+            Record::Label { id, text: label } if id == self.label_count => {
+                self.label_count += 1;
+                let label = text(label);
+                let (domain, name) = label.split_once('\0').unwrap_or(("", &label));
+                Entry::Label(id, store::Label { domain: domain.into(), name: name.into() })
+            }
+            Record::Scope { id, outer, label } if outer < id && label < self.label_count => {
+                Entry::Scope(id, store::Scope { outer, label })
+            }
             Record::Note(note) => Entry::Note(text(note)),
             _ => return None,
         };
@@ -120,25 +133,44 @@ impl Recorder {
 
     #[inline(never)]
     fn new_site(&mut self, mut encoded: &[u64]) -> Option<u32> {
-        let Record::Submitted { key: TaskKey { stream, .. }, tid, work, .. } =
-            Record::decode(&mut encoded)?
-        else {
+        let Record::Submitted { key, tid, work, .. } = Record::decode(&mut encoded)? else {
             return None;
         };
-        let key = site_key(tid, stream, work);
+        self.site(tid, key.stream, work)
+    }
+
+    fn site(&mut self, tid: u32, stream: u32, sent: Work) -> Option<u32> {
         self.streams.get(stream as usize)?;
-        let work = match work {
+        let work = match sent {
             Work::Kernel { kernel, .. } if kernel >= self.kernel_count => return None,
-            Work::Kernel { kernel, profile, grid } => {
+            Work::Kernel { kernel, profile, scope, grid: Grid { global, local } } => {
                 let profile = (profile != 0).then_some(profile);
-                store::Work::Kernel { kernel, global: grid.global, local: grid.local, profile }
+                store::Work::Kernel { kernel, global, local, scope, profile }
             }
             Work::Transfer { kind, .. } => store::Work::Transfer(stored_kind(kind)),
         };
-        self.part.entry(&Entry::Site(store::Site { tid, stream, work }));
-        let site = self.sites.len() as u32;
-        self.sites.insert(key, site);
-        Some(site)
+        Some(self.intern(site_key(tid, stream, sent), Site { tid, stream: Some(stream), work }))
+    }
+
+    #[inline(never)]
+    fn range(&mut self, label: u32, tid: u32, start_ns: u64, end_ns: Option<u64>) -> Option<()> {
+        (label < self.label_count).then_some(())?;
+        let work =
+            if end_ns.is_some() { store::Work::Range(label) } else { store::Work::Mark(label) };
+        let key = (tid.into(), label.into(), end_ns.is_some().into(), u64::MAX - 1, 0, 0, 0);
+        let site = self.intern(key, Site { tid, stream: None, work });
+        let duration_ns = end_ns.map_or(0, |end_ns| end_ns.saturating_sub(start_ns));
+        let time = Ok(Span { start_ns, duration_ns });
+        self.part.row(&Row { site, launch_ns: start_ns, bytes: 0, time });
+        Some(())
+    }
+
+    fn intern(&mut self, key: SiteKey, site: Site) -> u32 {
+        let next = self.sites.len() as u32;
+        *self.sites.entry(key).or_insert_with(|| {
+            self.part.entry(&Entry::Site(site));
+            next
+        })
     }
 }
 
@@ -146,9 +178,12 @@ impl Recorder {
 fn site_key(tid: u32, stream: u32, work: Work) -> SiteKey {
     let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
     match work {
-        Work::Kernel { kernel, profile, grid: Grid { global: [x, y, z], local: [i, j, k] } } => {
-            (pair(tid, stream), pair(kernel, profile), pair(i, j), k.into(), x, y, z)
-        }
+        Work::Kernel {
+            kernel,
+            profile,
+            scope,
+            grid: Grid { global: [x, y, z], local: [i, j, k] },
+        } => (pair(tid, stream), pair(kernel, profile), pair(i, j), pair(scope, k), x, y, z),
         Work::Transfer { kind, .. } => (pair(tid, stream), kind as u64, 0, u64::MAX, 0, 0, 0),
     }
 }

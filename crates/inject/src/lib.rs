@@ -8,10 +8,12 @@
 #[macro_use]
 mod hook;
 
+mod annotations;
 mod dlsym;
 mod engine;
 mod host;
 mod opencl;
+mod ranges;
 mod session;
 mod writer;
 

@@ -30,7 +30,7 @@ pub struct Session {
 
 struct Shared {
     writer: Writer,
-    devices: HashMap<usize, Device>,
+    devices: HashMap<(Runtime, usize), Device>,
     stream_count: u32,
     kernels: HashMap<(&'static [u8], u64), &'static Kernel>,
     notes: HashSet<String>,
@@ -142,6 +142,7 @@ impl Session {
         handle: usize,
         describe: impl FnOnce() -> (u32, Vec<u8>),
     ) -> Option<Device> {
+        let handle = (runtime, handle);
         let known = lock(&self.shared).devices.get(&handle).copied();
         known.or_else(|| {
             let (index, name) = describe();
@@ -181,6 +182,11 @@ impl Session {
         let kernel = Box::leak(Box::new(Kernel { id, name: Vec::leak(name.into()), matches }));
         shared.kernels.insert((kernel.name, binary), kernel);
         Some(kernel)
+    }
+
+    /// For a definition whose ids the caller keeps in order. `None` if it was dropped.
+    pub fn define(&self, record: &Record) -> Option<()> {
+        lock(&self.shared).writer.push(record).then_some(())
     }
 
     /// Tells the user, once.

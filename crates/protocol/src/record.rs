@@ -20,10 +20,11 @@ pub struct Grid {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Work {
-    /// `profile` is 0 unless the launch was selected.
+    /// `profile` is 0 unless the launch was selected, and `scope` unless it is in some range.
     Kernel {
         kernel: u32,
         profile: u32,
+        scope: u32,
         grid: Grid,
     },
     Transfer {
@@ -102,6 +103,24 @@ pub enum Record<'a> {
         binary: u64,
         name: &'a [u8],
     },
+    /// What ranges and marks are called: a domain, a NUL, and a message.
+    Label {
+        id: u32,
+        text: &'a [u8],
+    },
+    /// A set of open ranges: those of the scope `outer`, and one more. Ids start at 1.
+    Scope {
+        id: u32,
+        outer: u32,
+        label: u32,
+    },
+    /// A range that has closed or, without an end, a mark.
+    Range {
+        label: u32,
+        tid: u32,
+        start_ns: u64,
+        end_ns: Option<u64>,
+    },
     /// Something that the user should be told.
     Note(&'a [u8]),
 }
@@ -116,6 +135,9 @@ mod kind {
     pub const STREAM: u8 = 7;
     pub const KERNEL: u8 = 8;
     pub const NOTE: u8 = 9;
+    pub const LABEL: u8 = 10;
+    pub const SCOPE: u8 = 11;
+    pub const RANGE: u8 = 12;
 }
 
 impl<'a> Record<'a> {
@@ -125,13 +147,18 @@ impl<'a> Record<'a> {
         use kind::*;
         let task = |key: &TaskKey| pair(key.stream, key.task);
         let words: &[u64] = match self {
-            Self::Submitted { key, tid, host_ns, work: Work::Kernel { kernel, profile, grid } } => {
+            Self::Submitted {
+                key,
+                tid,
+                host_ns,
+                work: Work::Kernel { kernel, profile, scope, grid },
+            } => {
                 let ([x, y, z], [i, j, k]) = (grid.global, grid.local);
-                // Few launches are selected, so the rest leave the last word off.
-                let length = 8 + usize::from(*profile != 0);
+                // Most launches can leave the last word off.
+                let rare = pair(*profile, *scope);
+                let length = 8 + usize::from(rare != 0);
                 let (head, ids) = (header(LAUNCH, length, *tid), pair(*kernel, k));
-                &[head, task(key), *host_ns, ids, pair(i, j), x, y, z, u64::from(*profile)]
-                    [..length]
+                &[head, task(key), *host_ns, ids, pair(i, j), x, y, z, rare][..length]
             }
             Self::Submitted { key, tid, host_ns, work: Work::Transfer { kind, bytes } } => {
                 &[header(TRANSFER, 5, *tid), task(key), *host_ns, *kind as u64, *bytes]
@@ -148,6 +175,11 @@ impl<'a> Record<'a> {
                 &[header(STREAM, 2, *id), pair(*device, *number)]
             }
             Self::Kernel { id, binary, name } => &with_text(KERNEL, *id, &[*binary], name),
+            Self::Label { id, text } => &with_text(LABEL, *id, &[], text),
+            Self::Scope { id, outer, label } => &[header(SCOPE, 2, *id), pair(*outer, *label)],
+            Self::Range { label, tid, start_ns, end_ns } => {
+                &[header(RANGE, 4, *tid), u64::from(*label), *start_ns, end_ns.unwrap_or(0)]
+            }
             Self::Note(text) => &with_text(NOTE, 0, &[], text),
         };
         sink(words)
@@ -165,11 +197,11 @@ impl<'a> Record<'a> {
             TaskKey { stream, task }
         };
         Some(match (head as u8, record.get(1..)?) {
-            (LAUNCH, &[task, host_ns, ids, local, x, y, z, ref profile @ ..]) => {
+            (LAUNCH, &[task, host_ns, ids, local, x, y, z, ref rare @ ..]) => {
                 let ((kernel, k), (i, j)) = (halves(ids), halves(local));
                 let grid = Grid { global: [x, y, z], local: [i, j, k] };
-                let profile = profile.first().map_or(0, |&id| id as u32);
-                let work = Work::Kernel { kernel, profile, grid };
+                let (profile, scope) = halves(rare.first().copied().unwrap_or(0));
+                let work = Work::Kernel { kernel, profile, scope, grid };
                 Self::Submitted { key: key(task), tid: field, host_ns, work }
             }
             (TRANSFER, &[task, host_ns, kind, bytes]) => {
@@ -192,6 +224,14 @@ impl<'a> Record<'a> {
             }
             (KERNEL, &[binary, ref name @ ..]) => {
                 Self::Kernel { id: field, binary, name: text(name)? }
+            }
+            (LABEL, label) => Self::Label { id: field, text: text(label)? },
+            (SCOPE, &[ids]) => {
+                Self::Scope { id: field, outer: halves(ids).0, label: halves(ids).1 }
+            }
+            (RANGE, &[label, start_ns, end_ns]) => {
+                let end_ns = (end_ns != 0).then_some(end_ns);
+                Self::Range { label: label as u32, tid: field, start_ns, end_ns }
             }
             (NOTE, note) => Self::Note(text(note)?),
             _ => return None,
@@ -241,8 +281,8 @@ mod tests {
             let submitted = |work| Record::Submitted { key, tid: c, host_ns: y, work };
             let grid = Grid { global: large, local: small };
             let records = [
-                submitted(Work::Kernel { kernel: b, profile: 0, grid }),
-                submitted(Work::Kernel { kernel: b, profile: a, grid }),
+                submitted(Work::Kernel { kernel: b, profile: 0, scope: 0, grid }),
+                submitted(Work::Kernel { kernel: b, profile: a, scope: c, grid }),
                 submitted(Work::Transfer { kind: TransferKind::Fill, bytes: z }),
                 Record::Timed { key, start: x, end: y },
                 Record::Untimed { key, why: NoTime::Unavailable },
@@ -250,6 +290,10 @@ mod tests {
                 Record::Device { id: a, runtime: Runtime::OpenCl, index: b, name: &name },
                 Record::Stream { id: a, device: b, number: c },
                 Record::Kernel { id: a, binary: x, name: &name },
+                Record::Label { id: a, text: &name },
+                Record::Scope { id: a, outer: b, label: c },
+                Record::Range { label: a, tid: b, start_ns: x, end_ns: Some(y | 1) },
+                Record::Range { label: a, tid: b, start_ns: x, end_ns: None },
                 Record::Note(&name),
             ];
             let words: Vec<u64> = records.iter().flat_map(|record| record.encode(<[u64]>::to_vec)).collect();

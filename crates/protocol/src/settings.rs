@@ -22,6 +22,8 @@ pub struct ProfileSettings {
 /// Which launches are profiled. The counts are kept per process and device.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
+    /// Only launches inside a range count: one with one of these messages, if there are any.
+    pub ranges: Option<Vec<Vec<u8>>>,
     pub skip_before_match: u64,
     /// Absent: any name matches.
     pub names: Option<NamePatterns>,

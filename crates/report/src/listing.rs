@@ -1,4 +1,4 @@
-//! A row for each launch or transfer, streamed. The cells that a site fixes are rendered once.
+//! A row for each launch, transfer or range, streamed. The cells that a site fixes are rendered once.
 
 use std::io::{self, Write};
 
@@ -12,6 +12,8 @@ use crate::text::sizes;
 pub enum Listing {
     Launches,
     Transfers,
+    /// And marks.
+    Ranges,
 }
 
 /// How a format writes a listing's rows.
@@ -38,6 +40,7 @@ impl Listing {
         let (subject, details): (_, &[_]) = match self {
             Self::Launches => ("name", &["global_size", "local_size", "binary"]),
             Self::Transfers => ("kind", &["bytes"]),
+            Self::Ranges => ("name", &["domain", "kind"]),
         };
         let place = ["rank", "pid", "tid", "device", "stream", subject];
         [&place, &["launch_ns", "start_ns", "end_ns"][..], details].concat()
@@ -90,10 +93,17 @@ impl Listing {
                 (kernel.name.as_str(), vec![global, local, json!(binary_id(kernel.binary))])
             }
             (Self::Transfers, Work::Transfer(kind)) => (kind.name(), vec![]),
+            (Self::Ranges, Work::Range(label) | Work::Mark(label)) => {
+                let kind = if let Work::Range(_) = site.work { "range" } else { "mark" };
+                let label = &part.labels[&label];
+                (label.name.as_str(), vec![json!(label.domain), json!(kind)])
+            }
             _ => return None,
         };
-        let (process, stream) = (&part.process, part.streams[&site.stream].number);
-        let place = [process.rank, process.pid, site.tid, part.device_of(site).index, stream];
+        let (device, stream) =
+            part.place_of(site).map(|(device, stream)| (device.index, stream)).unzip();
+        let place =
+            [Some(part.process.rank), Some(part.process.pid), Some(site.tid), device, stream];
         let place: Vec<_> = place.map(Value::from).into_iter().chain([json!(subject)]).collect();
         let render = |leads: &[String], values: &[Value]| {
             let cells = leads.iter().zip(values);

@@ -36,6 +36,7 @@ pub fn summary(summary: &Summary, length: Length, out: &mut dyn Write) -> io::Re
     let sections = [
         kernels(summary, length),
         transfers(summary),
+        ranges(summary, length),
         devices(summary),
         profiles(summary, length),
         summary.notes.iter().map(|note| printable(note) + "\n").collect(),
@@ -91,6 +92,30 @@ fn transfers(summary: &Summary) -> String {
         vec![kind, transfer.count.to_string(), bytes(transfer.bytes), total]
     });
     render(&["transfer", "count", "bytes", "total"], rows.collect())
+}
+
+fn ranges(summary: &Summary, length: Length) -> String {
+    let name = |label: &store::Label| match label.domain.as_str() {
+        "" => length.name(&label.name),
+        domain => length.name(&format!("{domain}: {}", label.name)),
+    };
+    let ranges = summary.ranges.iter().map(|range| {
+        let known = range.attributed || range.launches > 0;
+        let launches = if known { range.launches.to_string() } else { "-".into() };
+        let kernel_time = duration(known.then_some(range.kernel_ns));
+        vec![
+            name(&range.label),
+            range.count.to_string(),
+            duration(range.host_ns),
+            launches,
+            kernel_time,
+        ]
+    });
+    let marks =
+        summary.marks.iter().map(|it| vec![name(&it.label) + " (mark)", it.count.to_string()]);
+    let mut rows: Vec<_> = ranges.chain(marks).take(length.rows()).collect();
+    rows.extend(more(summary.ranges.len() + summary.marks.len(), length.rows(), ""));
+    render(&["range", "count", "host time", "launches", "kernel time"], rows)
 }
 
 fn devices(summary: &Summary) -> String {

@@ -18,6 +18,8 @@ pub struct Manifest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProfileOptions {
     pub kernel_name: Option<String>,
+    /// With `--mstx`: the messages of `--mstx-include`, or none for any range.
+    pub ranges: Option<Vec<String>>,
     pub launch_count: u32,
     pub launch_skip: u64,
     pub launch_skip_before_match: u64,
@@ -42,6 +44,8 @@ pub enum Entry {
     Device(u32, Device),
     Stream(u32, Stream),
     Kernel(u32, Kernel),
+    Label(u32, Label),
+    Scope(u32, Scope),
     /// Sites are numbered in the order of their entries.
     Site(Site),
     Note(String),
@@ -80,11 +84,27 @@ pub struct Kernel {
     pub matched: bool,
 }
 
-/// What many rows have in common: who submitted what, and where to.
+/// What a range or a mark is called.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Label {
+    /// Empty for the default one.
+    pub domain: String,
+    pub name: String,
+}
+
+/// The ranges open on a thread: one, and those of an earlier scope. Scope 0 has none.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Scope {
+    pub outer: u32,
+    pub label: u32,
+}
+
+/// What many rows have in common: which thread did what, and where.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Site {
     pub tid: u32,
-    pub stream: u32,
+    /// Absent for a range or a mark, whose times are the host's.
+    pub stream: Option<u32>,
     pub work: Work,
 }
 
@@ -95,11 +115,15 @@ pub enum Work {
         kernel: u32,
         global: [u64; 3],
         local: [u32; 3],
+        scope: u32,
         /// The [`Profile::id`] of a selected launch.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         profile: Option<u32>,
     },
     Transfer(TransferKind),
+    /// With its label.
+    Range(u32),
+    Mark(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -132,7 +156,7 @@ pub struct Dropped {
     pub transfers: u64,
 }
 
-/// One launch or transfer. Times are nanoseconds on the host's `CLOCK_MONOTONIC`.
+/// One launch, transfer, range or mark. Times are nanoseconds on the host's `CLOCK_MONOTONIC`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Row {
     pub site: u32,

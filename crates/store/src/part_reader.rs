@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::error::{Result, cannot, damaged};
 use crate::frame::{self, Frame};
 use crate::rows::RowCodec;
-use crate::{Device, Dropped, Entry, Kernel, Process, Row, Site, Stream, Work};
+use crate::{Device, Dropped, Entry, Kernel, Label, Process, Row, Scope, Site, Stream, Work};
 
 /// One process's share of a run. Every id that a site or a stream names is defined.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Part {
     pub devices: HashMap<u32, Device>,
     pub streams: HashMap<u32, Stream>,
     pub kernels: HashMap<u32, Kernel>,
+    pub labels: HashMap<u32, Label>,
+    scopes: HashMap<u32, Scope>,
     pub sites: Vec<Site>,
     pub notes: Vec<String>,
     pub dropped: Dropped,
@@ -74,8 +76,14 @@ impl Part {
             Entry::Stream(id, stream) if self.devices.contains_key(&stream.device) => {
                 self.streams.insert(id, stream);
             }
+            Entry::Label(id, label) => drop(self.labels.insert(id, label)),
+            Entry::Scope(id, scope)
+                if scope.outer < id && self.labels.contains_key(&scope.label) =>
+            {
+                self.scopes.insert(id, scope);
+            }
             Entry::Site(site) if self.defines(&site) => self.sites.push(site),
-            Entry::Stream(..) | Entry::Site(_) => {
+            Entry::Stream(..) | Entry::Scope(..) | Entry::Site(_) => {
                 return Err(io::Error::other("its catalogue uses an id that it does not define"));
             }
             Entry::Note(note) => self.notes.push(note),
@@ -86,15 +94,27 @@ impl Part {
     }
 
     fn defines(&self, site: &Site) -> bool {
-        self.streams.contains_key(&site.stream)
-            && match site.work {
-                Work::Kernel { kernel, .. } => self.kernels.contains_key(&kernel),
-                Work::Transfer(_) => true,
+        let has_stream = site.stream.is_some_and(|stream| self.streams.contains_key(&stream));
+        match site.work {
+            Work::Kernel { kernel, .. } => has_stream && self.kernels.contains_key(&kernel),
+            Work::Transfer(_) => has_stream,
+            Work::Range(label) | Work::Mark(label) => {
+                site.stream.is_none() && self.labels.contains_key(&label)
             }
+        }
     }
 
-    pub fn device_of(&self, site: &Site) -> &Device {
-        &self.devices[&self.streams[&site.stream].device]
+    /// The site's device, and its stream's number.
+    pub fn place_of(&self, site: &Site) -> Option<(&Device, u32)> {
+        let stream = &self.streams[&site.stream?];
+        Some((&self.devices[&stream.device], stream.number))
+    }
+
+    /// The ranges of a scope, innermost first.
+    pub fn labels_in(&self, scope: u32) -> impl Iterator<Item = &Label> {
+        let scopes =
+            std::iter::successors(self.scopes.get(&scope), |it| self.scopes.get(&it.outer));
+        scopes.map(|scope| &self.labels[&scope.label])
     }
 }
 

@@ -15,7 +15,11 @@ fn write_run(parent: &Path) -> PathBuf {
     let mut part = folder.new_part(0);
     part.entry(&Entry::Device(0, Device { runtime: "opencl".into(), index: 0, name: "d".into() }));
     part.entry(&Entry::Stream(0, Stream { device: 0, number: 0 }));
-    part.entry(&Entry::Site(Site { tid: 1, stream: 0, work: Work::Transfer(TransferKind::Fill) }));
+    part.entry(&Entry::Site(Site {
+        tid: 1,
+        stream: Some(0),
+        work: Work::Transfer(TransferKind::Fill),
+    }));
     for block in rows().chunks(10) {
         block.iter().for_each(|row| part.row(row));
         part.flush();

@@ -13,6 +13,7 @@ pub use self::gate::{Closed, Gate, Passage};
 use self::selector::{Selector, Verdict};
 use crate::host::fork::PerProcess;
 use crate::host::lock;
+use crate::ranges;
 use crate::session::{Kernel, Session, session};
 
 /// Why a launch is not replayed, worded to follow "was not replayed:".
@@ -71,8 +72,11 @@ impl Profiler {
         kernel: &Kernel,
         prepare: impl FnOnce() -> Result<R, Declined>,
     ) -> Decision {
-        let verdict =
-            self.with_selector(device, |it| it.decide(&self.settings.selection, kernel.matches));
+        let selection = &self.settings.selection;
+        let verdict = match selection.ranges.is_none() || ranges::current(self.session).included {
+            true => self.with_selector(device, |it| it.decide(selection, kernel.matches)),
+            false => Verdict::NotWanted,
+        };
         let profile = (verdict == Verdict::Selected).then(|| {
             let (part, kernel) = (self.session.part, kernel.name.into());
             // With the controller gone, a replay would be for nobody.

@@ -1,5 +1,6 @@
 //! What it takes to live in someone else's process.
 
+pub mod cache;
 pub mod fork;
 pub mod guard;
 pub mod loader;

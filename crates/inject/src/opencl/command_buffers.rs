@@ -17,6 +17,7 @@ use super::{kernels, launch, objects, properties, queues, submit};
 use crate::host::fork::PerProcess;
 use crate::host::guard::shield;
 use crate::host::{lock, now_ns};
+use crate::ranges;
 use crate::session::{Session, session};
 
 const FLAGS_PROPERTY: u64 = 0x1293;
@@ -288,7 +289,12 @@ fn run_whole(
             queues::with(session, command.queue, |queue| {
                 for command in commands {
                     match command.work {
-                        Some(work) => submit::untimed(session, queue, host_ns, work),
+                        Some(mut work) => {
+                            if let Work::Kernel { scope, .. } = &mut work {
+                                *scope = ranges::current(session).id;
+                            }
+                            submit::untimed(session, queue, host_ns, work);
+                        }
                         None => session.count_dropped(true),
                     }
                 }

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use twox_hash::XxHash64;
 
 use super::api::{BuildOf, Query};
-use super::cache::{Cache, Epoch};
 use super::types::*;
+use crate::host::cache::{Cache, Epoch};
 use crate::host::fork::PerProcess;
 use crate::host::lock;
 use crate::session::{self, Session};

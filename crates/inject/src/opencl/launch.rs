@@ -9,6 +9,7 @@ use super::{api, harvest, kernels, queues, replay, submit};
 use crate::engine::Profiler;
 use crate::host::guard::shield;
 use crate::host::poll;
+use crate::ranges;
 use crate::session::{Session, session};
 
 const LONGEST_WAIT_FOR_KILL: Duration = Duration::from_secs(60);
@@ -32,7 +33,7 @@ pub fn work(session: &Session, launch: Launch, profile: u32) -> Option<Work> {
     };
     let grid =
         Grid { global: padded(launch.global), local: padded(launch.local).map(|it| it as u32) };
-    Some(Work::Kernel { kernel, profile, grid })
+    Some(Work::Kernel { kernel, profile, scope: ranges::current(session).id, grid })
 }
 
 #[inline(never)]

@@ -2,7 +2,6 @@
 //! complete.
 
 mod api;
-mod cache;
 mod callbacks;
 mod command_buffers;
 mod devices;

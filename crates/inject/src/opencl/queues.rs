@@ -10,9 +10,9 @@ use foldhash::HashMap;
 use spin::mutex::{SpinMutex, SpinMutexGuard};
 
 use super::api::{Owned, Query, clRetainCommandQueue};
-use super::cache::{Cache, Epoch};
 use super::devices;
 use super::types::*;
+use crate::host::cache::{Cache, Epoch};
 use crate::host::fork::PerProcess;
 use crate::host::{lock, poll};
 use crate::session::Session;

@@ -8,7 +8,7 @@ use std::thread::LocalKey;
 
 use foldhash::HashMap;
 
-use crate::host::fork;
+use super::fork;
 
 /// Advances whenever a handle may have come to mean something else.
 pub struct Epoch(AtomicU64);
