@@ -5,11 +5,15 @@
 mod busy;
 mod durations;
 mod explain;
+mod groups;
 pub mod names;
 mod ranges;
 mod results;
+mod roofline;
 mod summarise;
 
 pub use durations::Timing;
+pub use groups::{MetricGroup, MetricGroups};
 pub use results::*;
+pub use roofline::{Bound, Roofline, RooflinePoint};
 pub use summarise::summarise;

@@ -1,0 +1,82 @@
+//! The groups of metrics that `--aic-metrics` chooses from, on every runtime.
+
+use std::collections::BTreeSet;
+
+/// Named as msopprof names them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MetricGroup {
+    ArithmeticUtilization,
+    L2Cache,
+    Memory,
+    MemoryL0,
+    MemoryUB,
+    PipeUtilization,
+    ResourceConflictRatio,
+    Occupancy,
+    Roofline,
+    /// Counts only between the marks that a kernel sets.
+    KernelScale,
+}
+
+use MetricGroup::*;
+
+/// Empty for `BasicInfo` alone.
+pub type MetricGroups = BTreeSet<MetricGroup>;
+
+impl MetricGroup {
+    pub const ALL: [Self; 10] = [
+        ArithmeticUtilization,
+        L2Cache,
+        Memory,
+        MemoryL0,
+        MemoryUB,
+        PipeUtilization,
+        ResourceConflictRatio,
+        Occupancy,
+        Roofline,
+        KernelScale,
+    ];
+
+    /// The seven that each have a CSV file.
+    pub const DEFAULT: &[Self] = Self::ALL.split_at(7).0;
+
+    pub fn name(self) -> String {
+        format!("{self:?}")
+    }
+
+    /// A list split by commas, in any case. What a name implies is included.
+    pub fn parse_list(list: &str) -> Result<MetricGroups, String> {
+        let names: Vec<_> = list.split(',').map(str::trim).filter(|it| !it.is_empty()).collect();
+        let (mut groups, mut default) = (MetricGroups::new(), names.is_empty());
+        for name in names {
+            let is = |known: &str| known.eq_ignore_ascii_case(name);
+            match Self::ALL.into_iter().find(|group| is(&group.name())) {
+                Some(group) => drop(groups.insert(group)),
+                None if is("Default") => default = true,
+                None if is("BasicInfo") => {}
+                None => {
+                    let known = Self::ALL.map(Self::name).join(", ");
+                    return Err(format!("'{name}' is not one of Default, BasicInfo, {known}"));
+                }
+            }
+        }
+        if default || groups.contains(&Roofline) || groups.iter().eq([&KernelScale]) {
+            groups.extend(Self::DEFAULT);
+        }
+        Ok(groups)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_in_any_case_bring_what_they_imply() {
+        let count = |list| MetricGroup::parse_list(list).map(|groups| groups.len());
+        let lists = ["", "BasicInfo", "basicinfo,,MEMORY", "Roofline", "KernelScale", "Occupancy"];
+        assert_eq!(lists.map(count), [7, 0, 1, 8, 8, 1].map(Ok));
+        assert_eq!(count("KernelScale,Memory"), Ok(2));
+        assert!(count("Memory,Speed").unwrap_err().contains("'Speed'"));
+    }
+}
