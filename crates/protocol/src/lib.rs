@@ -4,6 +4,7 @@
 //! [`ring`]s of a shared [`arena`].
 
 pub mod arena;
+pub mod ascend;
 pub mod packet;
 pub mod pattern;
 pub mod record;
