@@ -209,6 +209,13 @@ pub fn report(run: &Path) -> Value {
 /// In a process group of its own, so that a deadline can end all of it.
 pub fn start(command: &mut Command) -> Child {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let hear_interrupts = || {
+        // SAFETY: this installs no handler.
+        unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+        Ok(())
+    };
+    // SAFETY: `signal` may be called after a fork. A shell's background jobs ignore SIGINT.
+    unsafe { command.pre_exec(hear_interrupts) };
     command.spawn().unwrap_or_else(|cause| panic!("{command:?}: {cause}; run `cargo xtask test`"))
 }
 

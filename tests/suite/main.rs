@@ -1,6 +1,8 @@
 //! Runs real programs under the real `kernscope` binary. `cargo xtask test` installs what they need.
 
 mod command_line;
+mod cuda;
+mod cuda_gpu;
 mod harness;
 mod hazards;
 mod interruptions;

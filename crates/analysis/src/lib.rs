@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod busy;
+pub mod cuda;
 mod durations;
 mod explain;
 mod groups;

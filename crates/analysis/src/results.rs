@@ -1,9 +1,11 @@
 //! What a run comes to. Serialised, this is the JSON report, which scripts rely on.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use store::{Device, Label, TransferKind};
 
-use crate::Timing;
+use crate::{Roofline, Timing};
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -13,6 +15,9 @@ pub struct Summary {
     pub exit_status: Option<i32>,
     /// Whether something kept data out of the run. The notes say what.
     pub partial: bool,
+    /// Whether that was a failure, and not a profiler of the program's own, say.
+    #[serde(skip)]
+    pub failed: bool,
     /// Launches whose record or device time is missing.
     pub lost: u64,
     pub notes: Vec<String>,
@@ -124,5 +129,11 @@ pub struct ProfileResult {
     /// The median distance of a sample from `duration_ns`.
     pub spread_ns: Option<u64>,
     pub samples_ns: Vec<u64>,
-    pub metrics: std::collections::BTreeMap<String, f64>,
+    pub metrics: BTreeMap<String, f64>,
+    /// What the metrics come from, by the runtime's own names.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counters: BTreeMap<String, f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub roofline: Option<Roofline>,
+    pub notes: Vec<String>,
 }

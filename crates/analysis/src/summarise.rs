@@ -1,7 +1,7 @@
 //! One pass over a run's rows.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use store::{Device, NoTime, Part, Profile, Row, Run, Site, TransferKind, Work};
@@ -11,7 +11,7 @@ use crate::durations::Durations;
 use crate::names::{binary_id, demangle, dimensions};
 use crate::ranges::{Ranges, SiteTotal};
 use crate::{DeviceResult, KernelResult, LaunchStats, Mode, ProfileResult, Summary};
-use crate::{TransferResult, Variant, VariantResult, explain};
+use crate::{TransferResult, Variant, VariantResult, cuda, explain};
 
 /// What a tally counts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -74,6 +74,9 @@ pub fn summarise(run: &Run) -> Summary {
         problems.extend(read.err().map(|error| error.to_string()));
     }
 
+    let failed = !problems.is_empty();
+    problems.extend(run.parts.iter().flat_map(|part| part.gaps.clone()).collect::<BTreeSet<_>>());
+
     let mut ranges = Ranges::default();
     for (part, routes) in run.parts.iter().zip(&routes) {
         ranges.add(part, routes.iter().map(|route| route.total));
@@ -88,6 +91,7 @@ pub fn summarise(run: &Run) -> Summary {
         command: run.manifest.command.clone(),
         exit_status: run.manifest.outcome.as_ref().map(|outcome| outcome.exit_status),
         partial: !problems.is_empty(),
+        failed,
         lost: dropped.saturating_add(totals.untimed_launches.values().sum()),
         notes: Vec::new(),
         kernels: totals.kernels(),
@@ -205,6 +209,7 @@ impl<'a> Totals<'a> {
         let spread_ns = timing.median_ns.filter(|_| samples.len() > 1).and_then(|median| {
             samples.map(|sample| sample.abs_diff(median)).collect::<Durations>().timing().median_ns
         });
+        let metrics = cuda::metrics(&profile.counters);
         ProfileResult {
             kernel: profile.kernel.clone(),
             demangled: demangle(&profile.kernel),
@@ -219,7 +224,10 @@ impl<'a> Totals<'a> {
             max_ns: timing.max_ns,
             spread_ns,
             samples_ns: profile.samples_ns.clone(),
-            metrics: BTreeMap::new(),
+            roofline: cuda::roofline(&profile.counters, &metrics),
+            metrics,
+            counters: profile.counters.clone(),
+            notes: profile.notes.clone(),
         }
     }
 }

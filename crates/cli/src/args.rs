@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use analysis::{MetricGroup, MetricGroups};
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, ValueEnum, value_parser};
@@ -81,6 +82,18 @@ pub struct ProfileOptions {
     /// Measured replays
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=100_000))]
     pub repeat: u32,
+
+    /// Counter groups, split by commas: Default, BasicInfo (none), PipeUtilization,
+    /// ArithmeticUtilization, Memory, MemoryL0, MemoryUB, L2Cache, ResourceConflictRatio,
+    /// Occupancy, Roofline, KernelScale
+    #[arg(long, alias = "metrics", value_name = "GROUPS", default_value = "Default")]
+    #[arg(value_parser = MetricGroup::parse_list)]
+    pub aic_metrics: MetricGroups,
+
+    /// Do not clear the device's L2 cache before each replay
+    #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
+    #[arg(action = ArgAction::Set, value_parser = switch())]
+    pub warm_cache: bool,
 
     /// Stop the program once its launches are profiled
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]

@@ -11,6 +11,8 @@ use std::{env, path};
 use anyhow::{Result, bail, ensure};
 use rustix::fs::StatVfsMountFlags;
 
+use crate::say;
+
 static LIBRARY: &[u8] = include_bytes!(env!("KERNSCOPE_EMBEDDED_LIBRARY"));
 
 const FOLDER_VARIABLE: &str = "KERNSCOPE_CACHE_DIR";
@@ -25,15 +27,24 @@ pub fn version() -> String {
     format!("{version}\ncontroller revision {revision}\nlibrary revision {library}")
 }
 
-/// The value of `LD_PRELOAD`. Ours comes last: a sanitizer has to be first, and an interposer of
-/// the user's then sees the program's calls and none of ours.
-pub fn preload_list() -> Result<OsString> {
-    let mut list = env::var_os("LD_PRELOAD").unwrap_or_default();
-    if !list.is_empty() {
-        list.push(":");
+/// The variables that bring the library into a program.
+pub fn variables() -> Result<Vec<(&'static str, OsString)>> {
+    let library = install()?.into_os_string();
+    // Ours comes last: a sanitizer has to be first, and an interposer of the user's then sees the
+    // program's calls and none of ours.
+    let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
+    if !preload.is_empty() {
+        preload.push(":");
     }
-    list.push(install()?);
-    Ok(list)
+    preload.push(&library);
+    let mut variables = vec![("LD_PRELOAD", preload)];
+    for name in ["CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH", "MSTX_INJECTION_PATH"] {
+        match env::var_os(name).filter(|other| !other.is_empty() && *other != library) {
+            Some(_) => say(format_args!("{name} names another tool, which keeps what it records")),
+            None => variables.push((name, library.clone())),
+        }
+    }
+    Ok(variables)
 }
 
 /// The file stays, named by its content, for workers that start late and for the next run.

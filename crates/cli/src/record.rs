@@ -16,7 +16,7 @@ use crate::{library, say};
 
 /// Returns our exit status.
 pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<u8> {
-    let preload = library::preload_list()?;
+    let variables = library::variables()?;
     let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
     let folder = Arc::new(RunFolder::create(&target.output, words, profile.as_ref().map(stored))?);
 
@@ -28,7 +28,7 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<u8> {
             .context("cannot listen for the program")?;
         let mut command = Command::new(&target.command[0]);
         command.args(&target.command[1..]);
-        command.env("LD_PRELOAD", &preload).env(protocol::SOCKET_VARIABLE, collector.socket_name());
+        command.envs(variables).env(protocol::SOCKET_VARIABLE, collector.socket_name());
         anyhow::Ok((Program::start(&mut command, killer)?, collector))
     };
     let (program, collector) = start().inspect_err(|_| folder.discard())?;
@@ -60,7 +60,7 @@ fn sum_up(folder: &RunFolder) -> Result<bool> {
     table::summary(&summary, Length::Brief, &mut text)?;
     let _ = std::io::stderr().write_all(&text);
     say(format_args!("saved in {}", folder.path().display()));
-    Ok(!summary.partial && (summary.mode == analysis::Mode::Trace || !summary.profiles.is_empty()))
+    Ok(!summary.failed && (summary.mode == analysis::Mode::Trace || !summary.profiles.is_empty()))
 }
 
 fn served(options: &ProfileOptions) -> ProfileSettings {
@@ -71,8 +71,9 @@ fn served(options: &ProfileOptions) -> ProfileSettings {
         skip_after_match: options.launch_skip,
         count: options.launch_count,
     };
-    let &ProfileOptions { warm_up, repeat, kill, .. } = options;
-    ProfileSettings { selection, warm_up, repeat, kill }
+    let &ProfileOptions { warm_up, repeat, kill, warm_cache, .. } = options;
+    let cuda_counters = analysis::cuda::counters(&options.aic_metrics);
+    ProfileSettings { selection, warm_up, repeat, kill, warm_cache, cuda_counters }
 }
 
 fn stored(options: &ProfileOptions) -> store::ProfileOptions {
@@ -86,5 +87,7 @@ fn stored(options: &ProfileOptions) -> store::ProfileOptions {
         launch_skip_before_match: options.launch_skip_before_match,
         warm_up: options.warm_up,
         repeat: options.repeat,
+        warm_cache: options.warm_cache,
+        metrics: Vec::from_iter(options.aic_metrics.iter().map(|it| it.name())).join(","),
     }
 }

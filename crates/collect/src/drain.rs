@@ -56,12 +56,13 @@ impl Source {
     }
 
     fn round(&self, recorder: &mut Recorder, words: &mut Vec<u64>) -> Option<()> {
-        // The shared ring's end is read last and its records come first: whatever the private
-        // rings hold by then has its definitions there.
+        // Rings are drained in the reverse order of reading their ends. So a definition comes
+        // before its use, and a launch before what the device reports of it.
+        let (late, late_end) = (&self.arena.late, self.arena.late.published());
         let in_use = (self.arena.private_in_use.load(Acquire) as usize).min(PRIVATE_RINGS);
         let rings = self.arena.private[..in_use].iter().chain([&self.arena.shared]);
         let ends: Vec<_> = rings.map(|ring| (ring, ring.published())).collect();
-        for (ring, end) in ends.into_iter().rev() {
+        for (ring, end) in ends.into_iter().rev().chain([(late, late_end)]) {
             ring.take(end, words).ok()?;
             recorder.add_all(words)?;
         }

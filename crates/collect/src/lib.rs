@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+mod calls;
 mod clock;
 mod drain;
 mod join;
@@ -10,5 +11,6 @@ pub mod processes;
 mod profiles;
 mod recorder;
 mod server;
+mod sites;
 
 pub use server::Collector;

@@ -33,7 +33,8 @@ impl Profiles {
         let folder = RunFolder::profile_folder(device, &kernel, *ordinal);
         *ordinal += 1;
         let reason = Some("the program ended while this launch was being measured".into());
-        let profile = Profile { id: self.last_id, kernel, pid, device, samples_ns: vec![], reason };
+        let profile =
+            Profile { id: self.last_id, kernel, pid, device, reason, ..Profile::default() };
         let written = run.write_profile(&folder, &profile);
         self.open.insert(self.last_id, (folder.clone(), profile));
         (self.last_id, folder, written)
@@ -46,8 +47,10 @@ impl Profiles {
         measurement: Option<Measurement>,
     ) -> store::Result<()> {
         let Some((folder, profile)) = self.open.remove(&id) else { return Ok(()) };
-        if let Some(Measurement { samples_ns, reason }) = measurement {
-            return run.write_profile(&folder, &Profile { samples_ns, reason, ..profile });
+        if let Some(Measurement { samples_ns, reason, counters, notes }) = measurement {
+            let counters = counters.into_iter().filter(|(_, value)| value.is_finite()).collect();
+            let profile = Profile { samples_ns, reason, counters, notes, ..profile };
+            return run.write_profile(&folder, &profile);
         }
         // The launch never happened: its number is free again, unless a later one was served.
         let next = self.ordinals.entry((profile.device, profile.kernel.clone())).or_insert(1);

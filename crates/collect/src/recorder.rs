@@ -1,21 +1,21 @@
 //! Turns one process's records into the entries and rows of its part.
 
-use foldhash::HashMap;
-use protocol::pattern::NamePatterns;
-use protocol::record::{self, Grid, Record, Runtime, TaskKey, Work};
-use store::{Entry, NoTime, PartWriter, Row, Site, Span};
+use protocol::record::{self, Call, Grid, Record, Runtime, TaskKey, Work};
+use store::{Entry, NoTime, PartWriter, Row, Span};
 
+use crate::calls::{Caller, Calls};
 use crate::clock::DeviceClock;
 use crate::join::Join;
+use crate::sites::Sites;
 
 pub struct Recorder {
     pub part: PartWriter,
-    names: Option<NamePatterns>,
     clocks: Vec<DeviceClock>,
     streams: Vec<Stream>,
     kernel_count: u32,
     label_count: u32,
-    sites: HashMap<SiteKey, u32>,
+    sites: Sites,
+    calls: Calls,
 }
 
 struct Stream {
@@ -33,13 +33,10 @@ struct Submission {
 /// Start and end on the device's clock.
 type DeviceTime = Result<(u64, u64), NoTime>;
 
-/// Thread, stream and work, without a transfer's size. Packed, since it is hashed for each launch.
-type SiteKey = (u64, u64, u64, u64, u64, u64, u64);
-
 impl Recorder {
-    pub fn new(part: PartWriter, names: Option<NamePatterns>) -> Self {
-        let (clocks, streams, sites) = Default::default();
-        Self { part, names, clocks, streams, kernel_count: 0, label_count: 0, sites }
+    pub fn new(part: PartWriter) -> Self {
+        let (clocks, streams, sites, calls) = Default::default();
+        Self { part, clocks, streams, kernel_count: 0, label_count: 0, sites, calls }
     }
 
     /// `None` if the words are damaged, or use an id that was never defined.
@@ -56,9 +53,9 @@ impl Recorder {
         let encoded = *words;
         match Record::decode(words)? {
             Record::Submitted { key, tid, host_ns, work } => {
-                let known = self.sites.get(&site_key(tid, key.stream, work)).copied();
+                let known = self.sites.known(tid, key.stream, work);
                 let site = known.or_else(|| self.new_site(encoded))?;
-                let bytes = if let Work::Transfer { bytes, .. } = work { bytes } else { 0 };
+                let bytes = work.bytes();
                 let stream = self.streams.get_mut(key.stream as usize)?;
                 let pair = stream.tasks.launched(key.task, Submission { site, host_ns, bytes });
                 write_pair(pair, &mut self.clocks[stream.device], &mut self.part);
@@ -72,12 +69,25 @@ impl Recorder {
             Record::Range { label, tid, start_ns, end_ns } => {
                 self.range(label, tid, start_ns, end_ns)?
             }
+            Record::Called { .. } | Record::Refused { .. } | Record::Ran { .. } => {
+                self.reported(encoded)?
+            }
             _ => self.define(encoded)?,
         }
         Some(())
     }
 
     pub fn finish(mut self) -> store::Result<()> {
+        for caller in self.calls.take_open() {
+            if let Call::Launch { kernel, stream, .. } = caller.call {
+                let work = Work::Kernel { kernel, profile: 0, scope: 0, grid: Grid::default() };
+                self.task_of(caller, stream, work, Err(NoTime::NeverArrived));
+            }
+        }
+        if self.calls.last_graph_is_unreported() {
+            let note = "A process ended before the tasks of its last graph launches were reported.";
+            self.part.entry(&Entry::Note(note.into()));
+        }
         for stream in self.streams {
             for submission in stream.tasks.into_untimed() {
                 let pair = Some((submission, Err(NoTime::NeverArrived)));
@@ -92,6 +102,45 @@ impl Recorder {
         let stream = self.streams.get_mut(key.stream as usize)?;
         let pair = stream.tasks.timed(key.task, time);
         write_pair(pair, &mut self.clocks[stream.device], &mut self.part);
+        Some(())
+    }
+
+    #[inline(never)]
+    fn reported(&mut self, mut encoded: &[u64]) -> Option<()> {
+        match Record::decode(&mut encoded)? {
+            Record::Called { id, tid, host_ns, scope, call } => {
+                self.calls.called(id, Caller { tid, host_ns, scope, call });
+            }
+            Record::Refused { id } => self.calls.refused(id),
+            Record::Ran { id, stream, work, start, end } => {
+                let device = self.streams.get(stream as usize)?.device;
+                let caller = self.calls.caller_of(id, matches!(work, Work::Kernel { .. }));
+                let caller = caller.unwrap_or_else(|| {
+                    let host_ns = self.clocks[device].host_time(start, 0);
+                    Caller { tid: 0, host_ns, scope: 0, call: Call::Other }
+                });
+                self.task_of(caller, stream, work, Ok((start, end)))?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn task_of(
+        &mut self,
+        caller: Caller,
+        stream: u32,
+        mut work: Work,
+        time: DeviceTime,
+    ) -> Option<()> {
+        if let Work::Kernel { profile, scope, .. } = &mut work {
+            *scope = caller.scope;
+            *profile = if let Call::Launch { profile, .. } = caller.call { profile } else { 0 };
+        }
+        let site = self.site(caller.tid, stream, work)?;
+        let submission = Submission { site, host_ns: caller.host_ns, bytes: work.bytes() };
+        let clock = &mut self.clocks[self.streams[stream as usize].device];
+        write_pair(Some((submission, time)), clock, &mut self.part);
         Some(())
     }
 
@@ -110,9 +159,8 @@ impl Recorder {
                 self.streams.push(Stream { device: device as usize, tasks: Join::default() });
                 Entry::Stream(id, store::Stream { device, number })
             }
-            Record::Kernel { id, binary, name } if id == self.kernel_count => {
+            Record::Kernel { id, binary, matched, name } if id == self.kernel_count => {
                 self.kernel_count += 1;
-                let matched = self.names.as_ref().is_none_or(|names| names.matches(name));
                 Entry::Kernel(id, store::Kernel { name: text(name), binary, matched })
             }
             Record::Label { id, text: label } if id == self.label_count => {
@@ -125,6 +173,7 @@ impl Recorder {
                 Entry::Scope(id, store::Scope { outer, label })
             }
             Record::Note(note) => Entry::Note(text(note)),
+            Record::Gap(why) => Entry::Gap(text(why)),
             _ => return None,
         };
         self.part.entry(&entry);
@@ -139,52 +188,20 @@ impl Recorder {
         self.site(tid, key.stream, work)
     }
 
-    fn site(&mut self, tid: u32, stream: u32, sent: Work) -> Option<u32> {
+    fn site(&mut self, tid: u32, stream: u32, work: Work) -> Option<u32> {
         self.streams.get(stream as usize)?;
-        let work = match sent {
-            Work::Kernel { kernel, .. } if kernel >= self.kernel_count => return None,
-            Work::Kernel { kernel, profile, scope, grid: Grid { global, local } } => {
-                let profile = (profile != 0).then_some(profile);
-                store::Work::Kernel { kernel, global, local, scope, profile }
-            }
-            Work::Transfer { kind, .. } => store::Work::Transfer(stored_kind(kind)),
-        };
-        Some(self.intern(site_key(tid, stream, sent), Site { tid, stream: Some(stream), work }))
+        let defined = !matches!(work, Work::Kernel { kernel, .. } if kernel >= self.kernel_count);
+        defined.then(|| self.sites.of_work(&mut self.part, tid, stream, work))
     }
 
     #[inline(never)]
     fn range(&mut self, label: u32, tid: u32, start_ns: u64, end_ns: Option<u64>) -> Option<()> {
         (label < self.label_count).then_some(())?;
-        let work =
-            if end_ns.is_some() { store::Work::Range(label) } else { store::Work::Mark(label) };
-        let key = (tid.into(), label.into(), end_ns.is_some().into(), u64::MAX - 1, 0, 0, 0);
-        let site = self.intern(key, Site { tid, stream: None, work });
+        let site = self.sites.of_label(&mut self.part, tid, label, end_ns.is_some());
         let duration_ns = end_ns.map_or(0, |end_ns| end_ns.saturating_sub(start_ns));
         let time = Ok(Span { start_ns, duration_ns });
         self.part.row(&Row { site, launch_ns: start_ns, bytes: 0, time });
         Some(())
-    }
-
-    fn intern(&mut self, key: SiteKey, site: Site) -> u32 {
-        let next = self.sites.len() as u32;
-        *self.sites.entry(key).or_insert_with(|| {
-            self.part.entry(&Entry::Site(site));
-            next
-        })
-    }
-}
-
-#[inline(always)]
-fn site_key(tid: u32, stream: u32, work: Work) -> SiteKey {
-    let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
-    match work {
-        Work::Kernel {
-            kernel,
-            profile,
-            scope,
-            grid: Grid { global: [x, y, z], local: [i, j, k] },
-        } => (pair(tid, stream), pair(kernel, profile), pair(i, j), pair(scope, k), x, y, z),
-        Work::Transfer { kind, .. } => (pair(tid, stream), kind as u64, 0, u64::MAX, 0, 0, 0),
     }
 }
 
@@ -207,6 +224,7 @@ fn write_pair(
 fn runtime_name(runtime: Runtime) -> &'static str {
     match runtime {
         Runtime::OpenCl => "opencl",
+        Runtime::Cuda => "cuda",
     }
 }
 
@@ -214,18 +232,5 @@ fn stored_reason(why: record::NoTime) -> NoTime {
     match why {
         record::NoTime::Failed => NoTime::Failed,
         record::NoTime::Unavailable => NoTime::Unavailable,
-    }
-}
-
-fn stored_kind(kind: record::TransferKind) -> store::TransferKind {
-    use record::TransferKind as Sent;
-    use store::TransferKind as Stored;
-    match kind {
-        Sent::HostToDevice => Stored::HostToDevice,
-        Sent::DeviceToHost => Stored::DeviceToHost,
-        Sent::DeviceToDevice => Stored::DeviceToDevice,
-        Sent::HostToHost => Stored::HostToHost,
-        Sent::Fill => Stored::Fill,
-        Sent::Map => Stored::Map,
     }
 }

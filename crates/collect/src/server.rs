@@ -140,8 +140,7 @@ impl Shared {
         let sent = connection.send(&welcome, Some(memory.as_fd()));
         drop((connection, memory));
 
-        let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.clone());
-        let mut recorder = Recorder::new(self.run.new_part(part), names);
+        let mut recorder = Recorder::new(self.run.new_part(part));
         recorder.part.entry(&Entry::Process(process));
         self.check(source.drain(&mut recorder));
         self.check(recorder.finish());

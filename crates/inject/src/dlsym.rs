@@ -33,7 +33,8 @@ unsafe extern "C" fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_v
 /// `name` is a terminated string.
 unsafe fn hook_for(name: *const c_char) -> Option<&'static Hook> {
     // SAFETY: by this function's contract.
-    crate::opencl::hook_named(unsafe { CStr::from_ptr(name) })
+    let name = unsafe { CStr::from_ptr(name) };
+    crate::opencl::hook_named(name).or_else(|| crate::cuda::hook_named(name))
 }
 
 unsafe extern "C" fn choose(handle: *mut c_void, name: *const c_char) -> Dlsym {

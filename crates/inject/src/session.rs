@@ -25,6 +25,7 @@ pub struct Session {
     socket_name: Vec<u8>,
     arena: &'static Arena,
     shared: Mutex<Shared>,
+    late: Mutex<Writer>,
     private_rings: Mutex<PrivateRings>,
 }
 
@@ -87,7 +88,8 @@ impl Session {
         let (devices, kernels, notes, private_rings) = Default::default();
         let writer = Writer::new(arena, &arena.shared);
         let shared = Mutex::new(Shared { writer, devices, stream_count: 0, kernels, notes });
-        Some(Self { part, settings, socket_name, arena, shared, private_rings })
+        let late = Mutex::new(Writer::new(arena, &arena.late));
+        Some(Self { part, settings, socket_name, arena, shared, late, private_rings })
     }
 
     /// `None` if the controller is gone or stalled.
@@ -107,6 +109,11 @@ impl Session {
             lease.as_mut()?.writer.as_mut().map(&mut write)
         });
         private.ok().flatten().unwrap_or_else(|| self.write_shared(&mut write))
+    }
+
+    /// Lends the writer for what devices report.
+    pub fn write_late<T>(&self, write: impl FnOnce(&mut Writer) -> T) -> T {
+        write(&mut lock(&self.late))
     }
 
     /// For a thread that is being torn down, or one of very many.
@@ -176,9 +183,9 @@ impl Session {
             return Some(kernel);
         }
         let id = shared.kernels.len() as u32;
-        shared.writer.push(&Record::Kernel { id, binary, name }).then_some(())?;
         let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.as_ref());
-        let matches = names.is_none_or(|names| names.matches(name));
+        let matches = names.is_none_or(|names| names.matches_symbol(name));
+        shared.writer.push(&Record::Kernel { id, binary, matched: matches, name }).then_some(())?;
         let kernel = Box::leak(Box::new(Kernel { id, name: Vec::leak(name.into()), matches }));
         shared.kernels.insert((kernel.name, binary), kernel);
         Some(kernel)
@@ -191,8 +198,17 @@ impl Session {
 
     /// Tells the user, once.
     pub fn note(&self, text: &str) {
+        self.once(text, &Record::Note(text.as_bytes()));
+    }
+
+    /// Marks the run as partial. `why` is worded to follow "The run is partial:".
+    pub fn gap(&self, why: &str) {
+        self.once(why, &Record::Gap(why.as_bytes()));
+    }
+
+    fn once(&self, text: &str, record: &Record) {
         let mut shared = lock(&self.shared);
-        if !shared.notes.contains(text) && shared.writer.push(&Record::Note(text.as_bytes())) {
+        if !shared.notes.contains(text) && shared.writer.push(record) {
             shared.notes.insert(text.into());
         }
     }

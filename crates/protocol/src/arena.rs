@@ -27,6 +27,8 @@ pub struct Arena {
     pub dropped_transfers: AtomicU64,
     /// Written under a lock: definitions, and the records of threads without a private ring.
     pub shared: Ring,
+    /// What devices report, under a lock. It is drained last, so a task comes after its launch.
+    pub late: Ring,
     pub private: [Ring; PRIVATE_RINGS],
 }
 

@@ -44,6 +44,10 @@ pub struct Measurement {
     pub samples_ns: Vec<u64>,
     /// Why the launch was not replayed.
     pub reason: Option<String>,
+    /// Hardware counters, by the runtime's own names.
+    pub counters: Vec<(String, f64)>,
+    /// What else the user should know, such as why counters are missing.
+    pub notes: Vec<String>,
 }
 
 fn config() -> impl bincode::config::Config {

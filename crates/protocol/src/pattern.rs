@@ -36,6 +36,14 @@ impl NamePatterns {
         }
     }
 
+    /// A C++ symbol also goes by its qualified name and by its bare one.
+    pub fn matches_symbol(&self, symbol: &[u8]) -> bool {
+        self.matches(symbol)
+            || qualified_name(symbol).is_some_and(|name| {
+                self.matches(name.as_bytes()) || self.matches(bare_name(&name).as_bytes())
+            })
+    }
+
     pub fn matches(&self, name: &[u8]) -> bool {
         let name: Vec<u8> = without_blanks(name).collect();
         self.0.iter().any(|glob| glob.consume(&name).is_some())
@@ -50,6 +58,17 @@ impl Glob {
             memchr::memmem::find(rest, piece).map(|at| &rest[at + piece.len()..])
         })
     }
+}
+
+fn qualified_name(symbol: &[u8]) -> Option<String> {
+    let symbol = symbol.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(symbol).ok())??;
+    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    symbol.demangle_with_options(&options).ok()
+}
+
+fn bare_name(qualified: &str) -> &str {
+    let before_arguments = qualified.split('<').next().unwrap_or_default();
+    before_arguments.rsplit("::").next().unwrap_or_default()
 }
 
 fn without_blanks(text: &[u8]) -> impl Iterator<Item = u8> {
@@ -76,6 +95,15 @@ mod tests {
         assert!(!matches("ab*ba", "aba"));
         assert!(matches("gemm<float, [2]>?$é", "gemm<float, [2]>?$é"));
         assert!(!matches("a?", "ab"));
+    }
+
+    #[test]
+    fn a_cpp_symbol_matches_as_users_write_it() {
+        let symbol = b"_ZN2at6native4fillILi4EfEEvPT0_";
+        let matches =
+            |pattern: &str| NamePatterns::parse(pattern.as_bytes()).unwrap().matches_symbol(symbol);
+        assert!(["_ZN2at", "fill", "*fill", "at::native::fill<4, float>"].into_iter().all(matches));
+        assert!(!["native", "void", "at::native::fill<8"].into_iter().any(matches));
     }
 
     #[test]

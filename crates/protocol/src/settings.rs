@@ -17,6 +17,10 @@ pub struct ProfileSettings {
     pub repeat: u32,
     /// Whether to report when a device's last selected launch has finished.
     pub kill: bool,
+    /// Whether a pass may find in the device's cache what the one before it left.
+    pub warm_cache: bool,
+    /// CUPTI's names of the counters to read.
+    pub cuda_counters: Vec<String>,
 }
 
 /// Which launches are profiled. The counts are kept per process and device.

@@ -1,5 +1,6 @@
 //! Tables for spreadsheets and data frames.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use analysis::Summary;
@@ -40,13 +41,16 @@ pub fn kernels(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn profiles(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(
+    write!(
         out,
         "kernel,pid,device,global_size,local_size,replayed,duration_ns,spread_ns,min_ns,max_ns,\
          samples,reason"
     )?;
+    let metrics: BTreeSet<_> = summary.profiles.iter().flat_map(|it| it.metrics.keys()).collect();
+    metrics.iter().try_for_each(|name| write!(out, ",{name}"))?;
+    writeln!(out)?;
     for profile in &summary.profiles {
-        let cells = json!([
+        let mut cells = json!([
             profile.kernel,
             profile.pid,
             profile.device,
@@ -60,6 +64,8 @@ pub fn profiles(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
             profile.samples_ns.len(),
             profile.reason,
         ]);
+        let values = metrics.iter().map(|&name| json!(profile.metrics.get(name)));
+        cells.as_array_mut().expect("it is written as one").extend(values);
         write_row(&cells, out)?;
     }
     Ok(())

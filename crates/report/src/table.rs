@@ -1,11 +1,12 @@
 //! The summary for a terminal.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use analysis::{KernelResult, LaunchStats, Summary};
+use analysis::{KernelResult, LaunchStats, ProfileResult, Summary};
 use comfy_table::{CellAlignment, Table, presets};
 
-use crate::text::{bytes, duration, printable, work_sizes};
+use crate::text::{bytes, duration, metric, printable, unqualified, verdict, work_sizes};
 
 #[derive(Clone, Copy)]
 pub enum Length {
@@ -25,9 +26,13 @@ impl Length {
 
     fn name(self, name: &str) -> String {
         const BRIEF_CHARACTERS: usize = 60;
-        match (self, name.char_indices().nth(BRIEF_CHARACTERS)) {
-            (Self::Brief, Some((cut, _))) => printable(&name[..cut]) + "...",
-            _ => printable(name),
+        if matches!(self, Self::Full) || name.chars().count() <= BRIEF_CHARACTERS {
+            return printable(name);
+        }
+        let name = unqualified(name);
+        match name.char_indices().nth(BRIEF_CHARACTERS) {
+            Some((cut, _)) => printable(&name[..cut]) + "...",
+            None => printable(&name),
         }
     }
 }
@@ -39,6 +44,7 @@ pub fn summary(summary: &Summary, length: Length, out: &mut dyn Write) -> io::Re
         ranges(summary, length),
         devices(summary),
         profiles(summary, length),
+        metrics(summary, length),
         summary.notes.iter().map(|note| printable(note) + "\n").collect(),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();
@@ -138,6 +144,9 @@ fn profiles(summary: &Summary, length: Length) -> String {
         if let Some(reason) = &profile.reason {
             reasons += &format!("{label} was not replayed: {}.\n", printable(reason));
         }
+        for remark in profile.roofline.iter().map(verdict).chain(profile.notes.clone()) {
+            reasons += &format!("{label}: {}\n", printable(&remark));
+        }
         rows.push(vec![
             label,
             profile.variant.as_ref().map(work_sizes).unwrap_or_default(),
@@ -161,6 +170,25 @@ fn profiles(summary: &Summary, length: Length) -> String {
         "max",
     ];
     render(&header, rows) + &reasons
+}
+
+/// A column for each profiled launch, a few to a table.
+fn metrics(summary: &Summary, length: Length) -> String {
+    const COLUMNS: usize = 6;
+    let numbered = (1..).zip(&summary.profiles);
+    let counted: Vec<_> = numbered.filter(|(_, profile)| !profile.metrics.is_empty()).collect();
+    let table = |launches: &[(u32, &ProfileResult)]| {
+        let names: BTreeSet<_> = launches.iter().flat_map(|(_, it)| it.metrics.keys()).collect();
+        let row = |name: &String| {
+            let cell = |(_, it): &(_, &ProfileResult)| metric(name, it.metrics.get(name).copied());
+            [printable(name)].into_iter().chain(launches.iter().map(cell)).collect()
+        };
+        let numbers: Vec<_> = launches.iter().map(|(number, _)| format!("{number}.")).collect();
+        let header: Vec<_> = ["metric"].into_iter().chain(numbers.iter().map(|it| &**it)).collect();
+        render(&header, names.into_iter().map(row).collect())
+    };
+    let tables = if let Length::Brief = length { 1 } else { usize::MAX };
+    counted.chunks(COLUMNS).take(tables).map(table).collect::<Vec<_>>().join("\n")
 }
 
 fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {

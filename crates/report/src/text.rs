@@ -1,6 +1,6 @@
 //! Numbers and users' text, as people read them.
 
-use analysis::Variant;
+use analysis::{Bound, Roofline, Variant};
 
 /// Escapes what a terminal would obey.
 pub fn printable(text: &str) -> String {
@@ -14,6 +14,35 @@ pub fn printable(text: &str) -> String {
         }
     }
     out
+}
+
+/// A C++ name without its namespaces, which would fill a narrow column by themselves.
+pub fn unqualified(name: &str) -> String {
+    let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
+    let is_name = |character: char| character.is_alphanumeric() || character == '_';
+    let pieces = name.split_inclusive("::");
+    pieces.map(|it| it.strip_suffix("::").map_or(it, |it| it.trim_end_matches(is_name))).collect()
+}
+
+/// The end of a metric's name gives its unit.
+pub fn metric(name: &str, value: Option<f64>) -> String {
+    match (value, name.rsplit('_').next()) {
+        (None, _) => "-".into(),
+        (Some(value), Some("bytes")) => bytes(value as u64),
+        (Some(value), Some("ns")) => duration(value as u64),
+        (Some(value), Some("pct")) => format!("{value:.1}%"),
+        (Some(value), _) if value >= 1e4 => scaled(value as u64, 1000.0, &["", "k", "M", "G", "T"]),
+        (Some(value), _) => format!("{value:.*}", if value.fract() == 0.0 { 0 } else { 2 }),
+    }
+}
+
+pub fn verdict(roofline: &Roofline) -> String {
+    let (share, nearest) = (roofline.share_of_roof * 100.0, &roofline.points[0]);
+    match roofline.bound {
+        Bound::Compute => format!("Compute bound, at {share:.0}% of the {} peak.", nearest.compute),
+        Bound::Memory => format!("Memory bound, at {share:.0}% of the {} peak.", nearest.memory),
+        Bound::Latency => format!("Latency bound, at {share:.0}% of the nearest roof."),
+    }
 }
 
 pub fn duration(nanoseconds: impl Into<Option<u64>>) -> String {
@@ -51,6 +80,11 @@ mod tests {
     #[test]
     fn units_and_escapes() {
         assert_eq!([7, 5_100, 2_000_000_000_000].map(duration), ["7 ns", "5.10 us", "2000.00 s"]);
+        let name = "void at::native::(anonymous namespace)::fill<4, c10::Half>(at::Tensor)";
+        assert_eq!(unqualified(name), "fill<4, Half>(Tensor)");
+        let shown = [("a_pct", 2.25), ("a_bytes", 2048.0), ("flops", 3.5e9), ("ways", 4.0)];
+        let shown = shown.map(|(name, value)| metric(name, Some(value)));
+        assert_eq!(shown, ["2.2%", "2.00 KiB", "3.50 G", "4"]);
         assert_eq!(bytes(3 << 19), "1.50 MiB");
         assert_eq!(printable("é\x1b[2J\n"), "é\\u{1b}[2J\\n");
     }

@@ -1,5 +1,7 @@
 //! What a run holds. The serialised names are the stored format: renaming one breaks old runs.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +27,9 @@ pub struct ProfileOptions {
     pub launch_skip_before_match: u64,
     pub warm_up: u32,
     pub repeat: u32,
+    pub warm_cache: bool,
+    /// The groups of `--aic-metrics`, split by commas.
+    pub metrics: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -49,6 +54,8 @@ pub enum Entry {
     /// Sites are numbered in the order of their entries.
     Site(Site),
     Note(String),
+    /// Why some of the process's work could not be recorded.
+    Gap(String),
     /// Totals so far.
     Dropped(Dropped),
     /// The process has ended, and everything that it published is above.
@@ -187,7 +194,7 @@ pub enum NoTime {
 }
 
 /// One launch that `profile` selected.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Profile {
     /// From 1, in the order of selection.
     pub id: u32,
@@ -197,4 +204,7 @@ pub struct Profile {
     pub samples_ns: Vec<u64>,
     /// Why it was not replayed.
     pub reason: Option<String>,
+    /// Hardware counters, by the runtime's own names.
+    pub counters: BTreeMap<String, f64>,
+    pub notes: Vec<String>,
 }

@@ -21,6 +21,7 @@ pub struct Part {
     scopes: HashMap<u32, Scope>,
     pub sites: Vec<Site>,
     pub notes: Vec<String>,
+    pub gaps: Vec<String>,
     pub dropped: Dropped,
     pub(crate) path: PathBuf,
     pub(crate) row_frames: Vec<Frame>,
@@ -87,6 +88,7 @@ impl Part {
                 return Err(io::Error::other("its catalogue uses an id that it does not define"));
             }
             Entry::Note(note) => self.notes.push(note),
+            Entry::Gap(why) => self.gaps.push(why),
             Entry::Dropped(dropped) => self.dropped = dropped,
             Entry::End => self.ended = true,
         }

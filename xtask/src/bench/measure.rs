@@ -37,8 +37,9 @@ impl Cost {
 
 impl<'a> Bench<'a> {
     pub fn new(workspace: &'a Workspace) -> Result<Self> {
-        let (kernscope, folder) =
-            (workspace.build_release()?, tempfile::tempdir_in(&workspace.scratch)?);
+        let given = std::env::var_os("KERNSCOPE").map(PathBuf::from);
+        let kernscope = given.map_or_else(|| workspace.build_release(), Ok)?;
+        let folder = tempfile::tempdir_in(&workspace.scratch)?;
         Ok(Self { workspace, missed: 0, kernscope, folder })
     }
 

@@ -4,6 +4,7 @@
 //! tool, and lets it fill tables of function pointers.
 
 mod mstx;
+mod nvtx;
 
 use std::ffi::c_char;
 use std::sync::Mutex;

@@ -1,16 +1,23 @@
 //! `profile`, for every runtime: which launches are selected, and how they are replayed.
 
+mod allocations;
 mod gate;
+mod reach;
 mod selector;
+mod snapshot;
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use protocol::packet::{Measurement, Reply, Request};
 use protocol::settings::ProfileSettings;
 
+pub use self::allocations::{Allocation, Allocations, Sharing};
 pub use self::gate::{Closed, Gate, Passage};
+pub use self::reach::{DeviceMemory, addresses_in};
 use self::selector::{Selector, Verdict};
+pub use self::snapshot::Snapshot;
 use crate::host::fork::PerProcess;
 use crate::host::lock;
 use crate::ranges;
@@ -19,17 +26,48 @@ use crate::session::{Kernel, Session, session};
 /// Why a launch is not replayed, worded to follow "was not replayed:".
 pub type Declined = String;
 
+/// For the device to fall idle, and for each pass.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// Refuses the kernels of collective libraries, which one rank alone would wait in for ever.
+pub fn decline_collective(kernel: &Kernel, libraries: &[&str]) -> Result<(), Declined> {
+    let name = String::from_utf8_lossy(kernel.name).to_ascii_lowercase();
+    match libraries.iter().any(|library| name.contains(library)) {
+        true => Err(WAITS_FOR_PEER.into()),
+        false => Ok(()),
+    }
+}
+
+pub const WAITS_FOR_PEER: &str = "it may wait for another rank";
+
 /// A launch, made ready by its runtime to run again without changing the program's results.
 /// Other work on the device is drained, and held until this is dropped.
 pub trait Replay {
     /// Runs it once from the state that the program left, and gives the device's duration.
     fn pass(&mut self) -> Result<u64, Declined>;
+
+    /// Runs the passes that the counters need. Those that can also be timed add their samples.
+    fn count(&mut self, _into: &mut Measurement) -> Result<(), Declined> {
+        Ok(())
+    }
+
+    /// Whether the passes so far did not start alike, and from now on will.
+    fn must_start_over(&mut self) -> bool {
+        false
+    }
+}
+
+/// A launch that is selected.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    /// Whether its device will have no other.
+    pub is_last: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Profiler {
     pub session: &'static Session,
-    settings: &'static ProfileSettings,
+    pub settings: &'static ProfileSettings,
     state: &'static State,
 }
 
@@ -70,7 +108,7 @@ impl Profiler {
         self,
         device: u32,
         kernel: &Kernel,
-        prepare: impl FnOnce() -> Result<R, Declined>,
+        prepare: impl FnOnce(Turn) -> Result<R, Declined>,
     ) -> Decision {
         let selection = &self.settings.selection;
         let verdict = match selection.ranges.is_none() || ranges::current(self.session).included {
@@ -85,20 +123,31 @@ impl Profiler {
             else {
                 return None;
             };
-            Some((profile, self.measure(prepare)))
+            let is_last = self.with_selector(device, |it| it.is_exhausted(selection));
+            let measured = prepare(Turn { is_last }).and_then(|replay| self.measure(replay));
+            let declined = |reason| Measurement { reason: Some(reason), ..Measurement::default() };
+            Some((profile, measured.unwrap_or_else(declined)))
         });
         Decision { profiler: self, device, verdict, profile: profile.flatten() }
     }
 
-    fn measure<R: Replay>(self, prepare: impl FnOnce() -> Result<R, Declined>) -> Measurement {
-        let samples = prepare().and_then(|mut replay| {
+    fn measure(self, mut replay: impl Replay) -> Result<Measurement, Declined> {
+        loop {
+            let mut measurement = Measurement::default();
             (0..self.settings.warm_up).try_for_each(|_| replay.pass().map(drop))?;
-            (0..self.settings.repeat).map(|_| replay.pass()).collect()
-        });
-        match samples {
-            Ok(samples_ns) => Measurement { samples_ns, reason: None },
-            Err(reason) => Measurement { samples_ns: Vec::new(), reason: Some(reason) },
+            replay.count(&mut measurement)?;
+            while measurement.samples_ns.len() < self.settings.repeat as usize {
+                measurement.samples_ns.push(replay.pass()?);
+            }
+            if !replay.must_start_over() {
+                return Ok(measurement);
+            }
         }
+    }
+
+    /// About how many passes a replay takes.
+    pub fn passes(self) -> u32 {
+        self.settings.warm_up + self.settings.repeat
     }
 
     /// Call once the device time of a selected launch is published.

@@ -23,7 +23,7 @@ impl Selector {
         if self.skipped_before_match < selection.skip_before_match {
             self.skipped_before_match += 1;
             Verdict::SkippedBeforeMatch
-        } else if self.selected >= selection.count || !name_matches {
+        } else if self.is_exhausted(selection) || !name_matches {
             Verdict::NotWanted
         } else if self.skipped_after_match < selection.skip_after_match {
             self.skipped_after_match += 1;
@@ -32,6 +32,10 @@ impl Selector {
             self.selected += 1;
             Verdict::Selected
         }
+    }
+
+    pub fn is_exhausted(&self, selection: &Selection) -> bool {
+        self.selected >= selection.count
     }
 
     pub fn refund(&mut self, verdict: Verdict) {

@@ -1,10 +1,12 @@
 //! What it takes to live in someone else's process.
 
 pub mod cache;
+pub mod exit;
 pub mod fork;
 pub mod guard;
 pub mod loader;
 pub mod pointer;
+pub mod room;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -37,7 +39,24 @@ pub fn poll<T>(limit: Duration, mut ask: impl FnMut() -> Option<T>) -> Option<T>
     }
 }
 
-pub fn at_exit(handler: extern "C" fn()) {
-    // SAFETY: this library is never unloaded, so the handler stays valid.
-    unsafe { libc::atexit(handler) };
+/// Starts a thread of our own, which takes none of the program's signals and enters no hook.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Option<()> {
+    let run = move || {
+        let _guard = guard::enter();
+        guard::shield(|| {
+            work();
+            Some(())
+        });
+    };
+    // SAFETY: all zeros is a valid set, and both calls get live ones.
+    let before = unsafe {
+        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        before
+    };
+    let spawned = std::thread::Builder::new().name(name.into()).spawn(run);
+    // SAFETY: this puts back the mask that was read above.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut()) };
+    spawned.ok().map(drop)
 }

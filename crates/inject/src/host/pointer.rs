@@ -28,12 +28,41 @@ impl<'a, T: Copy> In<'a, T> {
         self.0.is_null()
     }
 
+    pub fn address(self) -> usize {
+        self.0 as usize
+    }
+
+    /// For an untyped pointer, once the API's rules have said what is there.
+    #[inline(always)]
+    pub fn cast<U>(self) -> In<'a, U> {
+        In(self.0.cast(), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> Option<T> {
+        self.items(1).next()
+    }
+
     /// `count` is the length that the caller passed beside the pointer.
     #[inline(always)]
     pub fn items(self, count: usize) -> impl Iterator<Item = T> + use<'a, T> {
         let count = if self.is_null() { 0 } else { count };
         // SAFETY: the pointer is not null, and the caller vouches for `count` items.
         (0..count).map(move |index| unsafe { self.0.add(index).read_unaligned() })
+    }
+}
+
+impl<'a> In<'a, u8> {
+    /// `count` is the length that the caller passed beside the pointer.
+    pub fn bytes(self, count: usize) -> &'a [u8] {
+        // SAFETY: the pointer is not null, and the caller vouches for `count` bytes.
+        if self.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(self.0, count) } }
+    }
+}
+
+impl<T: Copy> Default for In<'_, T> {
+    fn default() -> Self {
+        Self::NULL
     }
 }
 
@@ -76,7 +105,7 @@ impl<'a, T: Copy> Out<'a, T> {
 
     #[inline(always)]
     pub fn get(self) -> Option<T> {
-        self.written().items(1).next()
+        self.written().get()
     }
 
     pub fn set(self, value: T) {

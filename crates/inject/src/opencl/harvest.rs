@@ -4,7 +4,6 @@
 //! that dies right afterwards has lost none.
 
 use std::cell::Cell;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use protocol::record::{NoTime, Record, TaskKey};
@@ -13,8 +12,8 @@ use super::api::{Query, TimesOf, clReleaseEvent};
 use super::queues::{self, Pending, QueueState, Tasks};
 use super::types::*;
 use crate::engine::Profiler;
-use crate::host;
-use crate::host::guard::{self, shield};
+use crate::host::exit::AtExit;
+use crate::host::guard::shield;
 use crate::session::{Session, session};
 use crate::writer::Writer;
 
@@ -131,20 +130,5 @@ pub fn is_due(tasks: &Tasks) -> bool {
     tasks.pending.len().is_multiple_of(BATCH)
 }
 
-static EXIT_HANDLER_SET: AtomicBool = AtomicBool::new(false);
-
-/// Set after the driver's own handlers, ours runs before them. A command from a later handler sets
-/// it again. It does not wait: the driver's threads may be using what the exit has torn down.
-#[inline(always)]
-pub fn also_at_exit() {
-    extern "C" fn at_exit() {
-        // An exit from a signal handler may have interrupted a hook, with its locks held.
-        let Some(_guard) = guard::enter() else { return };
-        EXIT_HANDLER_SET.store(false, Relaxed);
-        // A forked child that used nothing has no queues, and must not connect now.
-        shield(|| queues::active().first().and_then(|_| session()).map(all));
-    }
-    if !EXIT_HANDLER_SET.load(Relaxed) && !EXIT_HANDLER_SET.swap(true, Relaxed) {
-        host::at_exit(at_exit);
-    }
-}
+/// It does not wait: the driver's threads may be using what the exit has torn down.
+pub static AT_EXIT: AtExit = AtExit::orderly(|| session().map_or((), all));

@@ -1,18 +1,14 @@
 //! A kernel launch: recorded and, under `profile`, perhaps replayed first.
 
-use std::time::Duration;
-
 use protocol::record::{Grid, Work};
 
 use super::types::*;
 use super::{api, harvest, kernels, queues, replay, submit};
-use crate::engine::Profiler;
+use crate::engine::{LONGEST_WAIT, Profiler};
 use crate::host::guard::shield;
 use crate::host::poll;
 use crate::ranges;
 use crate::session::{Session, session};
-
-const LONGEST_WAIT_FOR_KILL: Duration = Duration::from_secs(60);
 
 #[inline(always)]
 pub fn launch(command: Command, launch: Launch, enqueue: impl Fn(Out<Event>) -> Status) -> Status {
@@ -49,7 +45,7 @@ fn profiled(
         let device = queues::with(session, command.queue, |queue| queue.device_index)?;
         Some(
             profiler
-                .consider(device, kernel, || replay::prepare(profiler, kernel, command, launch)),
+                .consider(device, kernel, |_| replay::prepare(profiler, kernel, command, launch)),
         )
     });
     let Some(decision) = decision else {
@@ -73,7 +69,7 @@ fn profiled(
 fn wait_for_selected(session: &'static Session, handle: Queue) -> Option<()> {
     let queue = queues::known(handle)?;
     api::clFlush(handle);
-    poll(LONGEST_WAIT_FOR_KILL, || {
+    poll(LONGEST_WAIT, || {
         harvest::one(session, &queue);
         queue.try_tasks()?.pending.iter().all(|it| !it.selected).then_some(())
     })

@@ -91,7 +91,7 @@ pub fn recorded(
             session.count_dropped(!matches!(work, Some(Work::Transfer { .. })));
             clReleaseEvent(event);
         }
-        harvest::also_at_exit();
+        harvest::AT_EXIT.arm();
         tracked
     });
     status

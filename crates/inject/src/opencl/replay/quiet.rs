@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use crate::engine::{Closed, Declined, Gate};
+use crate::engine::{Closed, Declined, Gate, LONGEST_WAIT};
 use crate::host::poll;
 use crate::opencl::api::{self, Owned};
 use crate::opencl::callbacks;
@@ -12,7 +12,6 @@ use crate::opencl::queues::{self, QueueState};
 use crate::opencl::sequence::Sequence;
 use crate::opencl::types::*;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// A callback that takes longer is probably waiting for the thread that we hold.
 const LONGEST_CALLBACK: Duration = Duration::from_secs(1);
 

@@ -1,129 +1,6 @@
-//! What the rings carry. A record is a header word (kind, length, one 32-bit field) and a body.
+//! A record is a header word (kind, length, one 32-bit field) and a body.
 
-/// Longer names and notes are cut.
-pub const MAX_TEXT_BYTES: usize = 256 << 10;
-
-/// Links a launch to its device time, which may come from another thread, and even first.
-/// `stream` is unique in its process and implies the device. `task` may wrap.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TaskKey {
-    pub stream: u32,
-    pub task: u32,
-}
-
-/// Work sizes. An unused dimension, or a local size left to the runtime, is 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Grid {
-    pub global: [u64; 3],
-    pub local: [u32; 3],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Work {
-    /// `profile` is 0 unless the launch was selected, and `scope` unless it is in some range.
-    Kernel {
-        kernel: u32,
-        profile: u32,
-        scope: u32,
-        grid: Grid,
-    },
-    Transfer {
-        kind: TransferKind,
-        bytes: u64,
-    },
-}
-
-macro_rules! coded {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident),* $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $name { $($(#[$variant_doc])* $variant),* }
-
-        impl $name {
-            fn from_code(code: u32) -> Option<Self> {
-                [$(Self::$variant),*].get(code as usize).copied()
-            }
-        }
-    };
-}
-
-coded!(TransferKind { HostToDevice, DeviceToHost, DeviceToDevice, HostToHost, Fill, Map });
-coded!(Runtime { OpenCl });
-coded!(
-    /// Why a task will never have a device time.
-    NoTime {
-        Failed,
-        /// The driver gives none.
-        Unavailable,
-    }
-);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Record<'a> {
-    /// The runtime accepted some work. Host times are `CLOCK_MONOTONIC` nanoseconds.
-    Submitted {
-        key: TaskKey,
-        tid: u32,
-        host_ns: u64,
-        work: Work,
-    },
-    /// Nanoseconds on the device's clock.
-    Timed {
-        key: TaskKey,
-        start: u64,
-        end: u64,
-    },
-    Untimed {
-        key: TaskKey,
-        why: NoTime,
-    },
-    /// The clock of the stream's device read `device_ns` between two host times.
-    Clock {
-        stream: u32,
-        device_ns: u64,
-        host_before: u64,
-        host_after: u64,
-    },
-    /// Definitions go through the shared ring, before any record that uses their id.
-    Device {
-        id: u32,
-        runtime: Runtime,
-        index: u32,
-        name: &'a [u8],
-    },
-    /// `number` is what users call the stream.
-    Stream {
-        id: u32,
-        device: u32,
-        number: u32,
-    },
-    /// `binary` tells apart builds under one name.
-    Kernel {
-        id: u32,
-        binary: u64,
-        name: &'a [u8],
-    },
-    /// What ranges and marks are called: a domain, a NUL, and a message.
-    Label {
-        id: u32,
-        text: &'a [u8],
-    },
-    /// A set of open ranges: those of the scope `outer`, and one more. Ids start at 1.
-    Scope {
-        id: u32,
-        outer: u32,
-        label: u32,
-    },
-    /// A range that has closed or, without an end, a mark.
-    Range {
-        label: u32,
-        tid: u32,
-        start_ns: u64,
-        end_ns: Option<u64>,
-    },
-    /// Something that the user should be told.
-    Note(&'a [u8]),
-}
+use super::*;
 
 mod kind {
     pub const LAUNCH: u8 = 1;
@@ -138,6 +15,11 @@ mod kind {
     pub const LABEL: u8 = 10;
     pub const SCOPE: u8 = 11;
     pub const RANGE: u8 = 12;
+    pub const GAP: u8 = 13;
+    pub const CALLED: u8 = 14;
+    pub const REFUSED: u8 = 15;
+    pub const KERNEL_RAN: u8 = 16;
+    pub const TRANSFER_RAN: u8 = 17;
 }
 
 impl<'a> Record<'a> {
@@ -165,6 +47,25 @@ impl<'a> Record<'a> {
             }
             Self::Timed { key, start, end } => &[header(TIMED, 4, 0), task(key), *start, *end],
             Self::Untimed { key, why } => &[header(UNTIMED, 2, *why as u32), task(key)],
+            Self::Called { id, tid, host_ns, scope, call } => {
+                let (ids, more) = match *call {
+                    Call::Launch { kernel, stream, profile } => {
+                        (pair(kernel, stream), pair(0, profile))
+                    }
+                    Call::Graph => (0, 1),
+                    Call::Other => (0, 2),
+                };
+                &[header(CALLED, 5, *tid), pair(*id, *scope), *host_ns, ids, more]
+            }
+            Self::Refused { id } => &[header(REFUSED, 1, *id)],
+            Self::Ran { id, stream, work: Work::Kernel { kernel, grid, .. }, start, end } => {
+                let ([x, y, z], [i, j, k]) = (grid.global, grid.local);
+                let (head, ids) = (header(KERNEL_RAN, 9, *id), pair(*stream, *kernel));
+                &[head, ids, *start, *end, pair(i, j), k.into(), x, y, z]
+            }
+            Self::Ran { id, stream, work: Work::Transfer { kind, bytes }, start, end } => {
+                &[header(TRANSFER_RAN, 5, *id), pair(*stream, *kind as u32), *start, *end, *bytes]
+            }
             Self::Clock { stream, device_ns, host_before, host_after } => {
                 &[header(CLOCK, 4, *stream), *device_ns, *host_before, *host_after]
             }
@@ -174,13 +75,16 @@ impl<'a> Record<'a> {
             Self::Stream { id, device, number } => {
                 &[header(STREAM, 2, *id), pair(*device, *number)]
             }
-            Self::Kernel { id, binary, name } => &with_text(KERNEL, *id, &[*binary], name),
+            Self::Kernel { id, binary, matched, name } => {
+                &with_text(KERNEL, *id, &[*binary, u64::from(*matched)], name)
+            }
             Self::Label { id, text } => &with_text(LABEL, *id, &[], text),
             Self::Scope { id, outer, label } => &[header(SCOPE, 2, *id), pair(*outer, *label)],
             Self::Range { label, tid, start_ns, end_ns } => {
                 &[header(RANGE, 4, *tid), u64::from(*label), *start_ns, end_ns.unwrap_or(0)]
             }
             Self::Note(text) => &with_text(NOTE, 0, &[], text),
+            Self::Gap(text) => &with_text(GAP, 0, &[], text),
         };
         sink(words)
     }
@@ -210,6 +114,27 @@ impl<'a> Record<'a> {
             }
             (TIMED, &[task, start, end]) => Self::Timed { key: key(task), start, end },
             (UNTIMED, &[task]) => Self::Untimed { key: key(task), why: NoTime::from_code(field)? },
+            (CALLED, &[id, host_ns, ids, more]) => {
+                let ((id, scope), (kernel, stream)) = (halves(id), halves(ids));
+                let call = match halves(more) {
+                    (0, profile) => Call::Launch { kernel, stream, profile },
+                    (1, _) => Call::Graph,
+                    _ => Call::Other,
+                };
+                Self::Called { id, tid: field, host_ns, scope, call }
+            }
+            (REFUSED, []) => Self::Refused { id: field },
+            (KERNEL_RAN, &[ids, start, end, local, k, x, y, z]) => {
+                let ((stream, kernel), (i, j)) = (halves(ids), halves(local));
+                let grid = Grid { global: [x, y, z], local: [i, j, k as u32] };
+                let work = Work::Kernel { kernel, profile: 0, scope: 0, grid };
+                Self::Ran { id: field, stream, work, start, end }
+            }
+            (TRANSFER_RAN, &[ids, start, end, bytes]) => {
+                let (stream, kind) = halves(ids);
+                let work = Work::Transfer { kind: TransferKind::from_code(kind)?, bytes };
+                Self::Ran { id: field, stream, work, start, end }
+            }
             (CLOCK, &[device_ns, host_before, host_after]) => {
                 Self::Clock { stream: field, device_ns, host_before, host_after }
             }
@@ -222,8 +147,8 @@ impl<'a> Record<'a> {
                 let (device, number) = halves(ids);
                 Self::Stream { id: field, device, number }
             }
-            (KERNEL, &[binary, ref name @ ..]) => {
-                Self::Kernel { id: field, binary, name: text(name)? }
+            (KERNEL, &[binary, matched, ref name @ ..]) => {
+                Self::Kernel { id: field, binary, matched: matched != 0, name: text(name)? }
             }
             (LABEL, label) => Self::Label { id: field, text: text(label)? },
             (SCOPE, &[ids]) => {
@@ -234,6 +159,7 @@ impl<'a> Record<'a> {
                 Self::Range { label: label as u32, tid: field, start_ns, end_ns }
             }
             (NOTE, note) => Self::Note(text(note)?),
+            (GAP, why) => Self::Gap(text(why)?),
             _ => return None,
         })
     }
@@ -280,6 +206,8 @@ mod tests {
             let key = TaskKey { stream: a, task: b };
             let submitted = |work| Record::Submitted { key, tid: c, host_ns: y, work };
             let grid = Grid { global: large, local: small };
+            let called = |call| Record::Called { id: a, tid: b, host_ns: x, scope: c, call };
+            let ran = |work| Record::Ran { id: a, stream: b, work, start: x, end: y };
             let records = [
                 submitted(Work::Kernel { kernel: b, profile: 0, scope: 0, grid }),
                 submitted(Work::Kernel { kernel: b, profile: a, scope: c, grid }),
@@ -289,12 +217,19 @@ mod tests {
                 Record::Clock { stream: a, device_ns: x, host_before: y, host_after: z },
                 Record::Device { id: a, runtime: Runtime::OpenCl, index: b, name: &name },
                 Record::Stream { id: a, device: b, number: c },
-                Record::Kernel { id: a, binary: x, name: &name },
+                Record::Kernel { id: a, binary: x, matched: b > c, name: &name },
                 Record::Label { id: a, text: &name },
                 Record::Scope { id: a, outer: b, label: c },
                 Record::Range { label: a, tid: b, start_ns: x, end_ns: Some(y | 1) },
                 Record::Range { label: a, tid: b, start_ns: x, end_ns: None },
                 Record::Note(&name),
+                Record::Gap(&name),
+                called(Call::Launch { kernel: c, stream: b, profile: a }),
+                called(Call::Graph),
+                called(Call::Other),
+                Record::Refused { id: a },
+                ran(Work::Kernel { kernel: c, profile: 0, scope: 0, grid }),
+                ran(Work::Transfer { kind: TransferKind::Map, bytes: z }),
             ];
             let words: Vec<u64> = records.iter().flat_map(|record| record.encode(<[u64]>::to_vec)).collect();
             let mut rest = &words[..];
@@ -305,7 +240,7 @@ mod tests {
         }
 
         #[test]
-        fn damaged_words_never_stall_the_decoder(kind in 0..16u8, length in 0..12usize, body: Vec<u64>) {
+        fn damaged_words_never_stall_the_decoder(kind in 0..24u8, length in 0..12usize, body: Vec<u64>) {
             let words = [&[header(kind, length, 0)][..], &body].concat();
             let mut rest = &words[..];
             prop_assert!(Record::decode(&mut rest).is_none() || rest.len() < words.len());
