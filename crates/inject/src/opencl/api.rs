@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use super::types::*;
 
 real_functions! {
+    fn clCreateCommandQueueWithProperties(context: Context, device: Device, list: In<u64>, status: Out<Status>) -> Queue;
     fn clGetPlatformIDs(room: u32, platforms: Out<Platform>, count: Out<u32>) -> Status;
     fn clGetDeviceIDs(platform: Platform, kinds: u64, room: u32, devices: Out<Device>, count: Out<u32>) -> Status;
 

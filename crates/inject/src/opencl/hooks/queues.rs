@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::host::guard::shield;
 use crate::opencl::types::*;
-use crate::opencl::{harvest, properties, queues};
+use crate::opencl::{api, harvest, properties, queues};
 use crate::session::session;
 
 const PROFILING: u64 = cl::CL_QUEUE_PROFILING_ENABLE;
@@ -44,11 +44,10 @@ hooks! {
     fn clGetCommandQueueInfo(queue: Queue, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status {
         let Some(state) = shield(|| queues::known(queue)) else { return forward() };
         match (what, &state.property_list) {
-            (cl::CL_QUEUE_PROPERTIES_ARRAY, Some(list)) => {
-                match real(queue, what, 0, Out::NULL, Out::of(&mut 0)) {
-                    OK => answer(list, room, value, size),
-                    error => error,
-                }
+            // Drivers differ in how they give a list back, so we ask a queue that was made from it.
+            (cl::CL_QUEUE_PROPERTIES_ARRAY, Some(list)) if real(queue, what, 0, Out::NULL, Out::of(&mut 0)) == OK => {
+                let twin = api::clCreateCommandQueueWithProperties(state.context, state.device, In::of(list), Out::NULL);
+                twin.owned().map_or_else(forward, |twin| real(twin.0, what, room, value, size))
             }
             (cl::CL_QUEUE_PROPERTIES, _) if state.hides_profiling() => {
                 amend(forward(), value, |properties: u64| properties & !PROFILING)
@@ -112,13 +111,4 @@ pub fn amend<T: Copy>(status: Status, value: Out<u8>, change: impl FnOnce(T) -> 
         value.cast().set(change(given));
     }
     status
-}
-
-fn answer(list: &[u64], room: usize, value: Out<u8>, size: Out<usize>) -> Status {
-    if !value.is_null() && room < size_of_val(list) {
-        return cl::CL_INVALID_VALUE;
-    }
-    value.cast().fill(list);
-    size.set(size_of_val(list));
-    OK
 }
