@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod ascend;
 mod busy;
 mod durations;
 mod explain;

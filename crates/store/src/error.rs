@@ -9,6 +9,10 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is not a run folder and holds none", .0.display())]
     NoRun(PathBuf),
+    #[error("{} is not a dump/ folder and holds none: no op_basic_info.txt was found", .0.display())]
+    NoDump(PathBuf),
+    #[error("{} cannot be analysed: {cause}", path.display())]
+    Unsupported { path: PathBuf, cause: String },
     #[error("{} is damaged: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
     #[error("{} has format {found}, and this kernscope reads up to {}: upgrade it", path.display(), crate::FORMAT)]

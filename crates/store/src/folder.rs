@@ -82,11 +82,11 @@ impl RunFolder {
     }
 }
 
-fn create_folder(path: &Path) -> Result<()> {
+pub(crate) fn create_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o750).create(path).map_err(cannot("create", path))
 }
 
-fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     let draft = path.with_extension("draft");
     let text = serde_json::to_string_pretty(value).expect("the model is plain data") + "\n";
     fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(|cause| {

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod dump;
 mod error;
 mod folder;
 mod frame;

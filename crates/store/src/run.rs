@@ -108,12 +108,12 @@ fn read_manifest(run: &Path) -> Result<Manifest> {
     }
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let bytes = fs::read(path).map_err(cannot("read", path))?;
     serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))
 }
 
-fn children(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths: Vec<_> = fs::read_dir(folder)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
         .map_err(cannot("read", folder))?;
