@@ -76,7 +76,7 @@ fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(Csv::ROW_END)
 }
 
-struct Csv;
+pub(crate) struct Csv;
 
 impl Syntax for Csv {
     const MISSING: &[u8] = b"";

@@ -5,6 +5,7 @@
 pub mod csv;
 pub mod json;
 mod listing;
+pub mod msopprof;
 pub mod table;
 mod text;
 

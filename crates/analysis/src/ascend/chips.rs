@@ -198,7 +198,7 @@ impl Chip {
     }
 
     /// The kind of core that holds the cube or the vector unit.
-    pub(super) fn home_of(&self, unit: Pipe) -> CoreKind {
+    pub fn home_of(&self, unit: Pipe) -> CoreKind {
         if unit == Pipe::Cube || self.is_unified() { CoreKind::Cube } else { CoreKind::Vector }
     }
 

@@ -50,22 +50,20 @@ pub struct Traffic {
 }
 
 impl Formula {
-    /// What it reads on a core of this kind, padded with the first.
-    pub fn inputs(self, chip: &Chip, kind: CoreKind) -> Option<[Signal; 3]> {
+    /// What it needs from one pass on a core of this kind; a single input is given twice. A share's
+    /// busy cycles are left out: they are those of the unit's own ratio, so the shares add up to it.
+    pub fn inputs(self, chip: &Chip, kind: CoreKind) -> Option<[Signal; 2]> {
         use Signal::{Busy, Bytes, Instructions};
         Some(match self {
             Self::Cycles | Self::TotalTime => return None,
-            Self::Count(it) | Self::Time(it) | Self::Ratio(it) => [it; 3],
-            Self::CubeShare(part, other) => [part, other, Busy(Pipe::Cube)],
-            Self::VectorShare(part) => [part, Instructions(Pipe::Vector), Busy(Pipe::Vector)],
-            Self::Fraction(part, whole) | Self::HitRate(part, whole) => [part, whole, part],
+            Self::Count(it) | Self::Time(it) | Self::Ratio(it) => [it; 2],
+            Self::VectorShare(part) => [part, Instructions(Pipe::Vector)],
+            Self::CubeShare(a, b) | Self::Fraction(a, b) | Self::HitRate(a, b) => [a, b],
             Self::Kibibytes(path)
             | Self::Bandwidth(path)
             | Self::HalfBandwidth(path)
-            | Self::Usage(path) => [Bytes(path); 3],
-            Self::ActiveBandwidth(pipe) => {
-                [Bytes(chip.moved_by(kind, pipe)?), Busy(pipe), Busy(pipe)]
-            }
+            | Self::Usage(path) => [Bytes(path); 2],
+            Self::ActiveBandwidth(pipe) => [Bytes(chip.moved_by(kind, pipe)?), Busy(pipe)],
         })
     }
 
@@ -79,23 +77,24 @@ impl Formula {
         }
     }
 
-    fn real(self, row: &Row, [first, second, third]: [u64; 3]) -> Option<f32> {
+    fn real(self, row: &Row, [first, second]: [u64; 2]) -> Option<f32> {
         let is_a2 = row.chip.design.arithmetic == Arithmetic::A2;
         let divide = |part: f32, whole: f32| match whole {
             0.0 => is_a2.then_some(0.0),
             _ => Some(part / whole),
         };
         let ratio = |cycles: u128| divide(cycles as f32, row.ratio_cycles() as f32);
-        let share = |whole: u128| (u128::from(first) * u128::from(third)).checked_div(whole);
+        let share = |unit, whole: u128| {
+            let busy = u128::from(row.count(Signal::Busy(unit))?);
+            ratio((u128::from(first) * busy).checked_div(whole).unwrap_or(0))
+        };
         let bandwidth = |time| divide(first as f32 * 1000.0 * 1000.0 / GIB, time);
         match self {
             Self::Cycles | Self::TotalTime | Self::Count(_) => None,
             Self::Time(_) => Some(row.microseconds(first)),
             Self::Ratio(_) => ratio(first.into()),
-            Self::CubeShare(..) => {
-                ratio(share(u128::from(first) + u128::from(second)).unwrap_or(0))
-            }
-            Self::VectorShare(_) => ratio(share(second.into()).unwrap_or(0)),
+            Self::CubeShare(..) => share(Pipe::Cube, u128::from(first) + u128::from(second)),
+            Self::VectorShare(_) => share(Pipe::Vector, second.into()),
             Self::Fraction(..) => divide(first as f32, second as f32),
             // The two can come from different runs.
             Self::HitRate(..) if first > second => None,

@@ -7,11 +7,12 @@ use super::advice::advice;
 use super::chips::Chip;
 use super::columns::Table;
 use super::duration::timed;
-use super::formula::Value;
+use super::formula::{Traffic, Value};
 use super::occupancy::{Occupancy, rows_by_core};
 use super::records;
 use super::roofs::Rooflines;
 use super::row::Row;
+use super::signal::{Path, Signal};
 use crate::{MetricGroup, MetricGroups};
 
 /// On a 910B's L2 channel.
@@ -33,6 +34,7 @@ pub struct Launch {
     pub advice: Vec<String>,
     /// What makes the figures incomplete or untypical.
     pub warnings: Vec<String>,
+    written_back: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,6 +84,7 @@ pub fn analyse(dump: &Dump, wanted: Option<&MetricGroups>) -> Result<Launch, Str
         occupancy: None,
         rooflines: None,
         advice: advice(&rows),
+        written_back: written_back(&chip, dump, &rows).unwrap_or(1.0),
         warnings,
         rows,
     };
@@ -96,17 +99,38 @@ pub fn analyse(dump: &Dump, wanted: Option<&MetricGroups>) -> Result<Launch, Str
             launch.occupancy = Occupancy::of(&launch.rows, kind);
         }
         if groups.contains(&MetricGroup::Roofline) && is_complete {
-            launch.rooflines = launch.find_rooflines(dump, is_partial);
+            launch.rooflines = launch.find_rooflines(is_partial);
         }
     }
     launch.warn(dump, &groups, &absent);
     Ok(launch)
 }
 
+/// The share of the writes that missed L2 whose lines were then evicted, and so reached memory.
+fn written_back(chip: &Chip, dump: &Dump, rows: &[Row]) -> Option<f64> {
+    let slot = chip.family().l2_events.iter().position(|&event| event == EVICTION_EVENT)?;
+    let evictions = l2_records(&dump.l2).last()?[slot];
+    let misses = Row::count_all(rows, Signal::Requests(Path::L2WriteBack))?;
+    (evictions < misses).then(|| evictions as f64 / misses as f64)
+}
+
 impl Launch {
     /// The rows of each block in turn.
     pub fn blocks(&self) -> impl Iterator<Item = &[Row]> {
         self.rows.chunk_by(|a, b| a.block.map(|it| it.block) == b.block.map(|it| it.block))
+    }
+
+    /// Of one of [`Self::blocks`], whose cores ran at the same time.
+    pub fn block_traffic(&self, block: &[Row], path: Path) -> Traffic {
+        let share = if path == Path::L2WriteBack { self.written_back } else { 1.0 };
+        let requests = Row::count_all(block, Signal::Requests(path));
+        let bandwidth: Option<f64> =
+            block.iter().map(|row| row.traffic(path).bandwidth.number()).sum();
+        Traffic {
+            requests: requests.map(|requests| (requests as f64 * share) as u64).into(),
+            bandwidth: bandwidth.map(|bandwidth| (bandwidth * share) as f32).into(),
+            usage: Value::Missing,
+        }
     }
 
     /// Advice about one of [`Self::blocks`].
@@ -120,7 +144,7 @@ impl Launch {
         (self.kind == Some(KernelKind::Mix)).then_some(vectors).into()
     }
 
-    fn find_rooflines(&self, dump: &Dump, is_partial: bool) -> Option<Rooflines> {
+    fn find_rooflines(&self, is_partial: bool) -> Option<Rooflines> {
         let microseconds = if is_partial {
             // The counts cover only the marked part, so the time must too.
             let cores = rows_by_core(&self.rows, self.kind?);
@@ -128,9 +152,11 @@ impl Launch {
         } else {
             self.microseconds
         };
-        let slot = self.chip.family().l2_events.iter().position(|&it| it == EVICTION_EVENT);
-        let evictions = l2_records(&dump.l2).last().zip(slot).map(|(counts, slot)| counts[slot]);
-        Rooflines::of(&self.rows, f64::from(microseconds.filter(|&it| it > 0.0)?) / 1e6, evictions)
+        Rooflines::of(
+            &self.rows,
+            f64::from(microseconds.filter(|&it| it > 0.0)?) / 1e6,
+            self.written_back,
+        )
     }
 
     fn warn(&mut self, dump: &Dump, groups: &MetricGroups, absent: &MetricGroups) {
@@ -156,7 +182,8 @@ impl Launch {
         }
         let has_charts = self.rooflines.as_ref().is_some_and(|it| !it.charts.is_empty());
         if groups.contains(&MetricGroup::Roofline) && !self.rows.is_empty() && !has_charts {
-            warnings.push("No roofline chart: it needs a duration and every core's operations".into());
+            warnings
+                .push("No roofline chart: it needs a duration and every core's operations".into());
         }
     }
 }

@@ -49,7 +49,7 @@ fn needs(chip: &Chip, kind: CoreKind, groups: &MetricGroups) -> Vec<Events> {
         let formulas = columns.iter().filter(|it| it.is_of(kind)).map(|it| it.formula);
         let inputs = formulas.filter_map(|formula| formula.inputs(chip, kind));
         // A formula with an input that the chip lacks has no result, and needs no other.
-        let possible = |inputs: &[Signal; 3]| inputs.iter().all(|&it| chip.define(it).is_some());
+        let possible = |inputs: &[Signal; 2]| inputs.iter().all(|&it| chip.define(it).is_some());
         needs.extend(inputs.filter(possible).map(|inputs| events_of(chip, inputs)));
         needs.extend(beyond_columns(chip, kind, group).into_iter().map(|it| events_of(chip, [it])));
     }

@@ -141,8 +141,8 @@ struct Work {
 }
 
 impl Rooflines {
-    /// `evictions` is the L2 channel's count of lines written back, where it was collected.
-    pub(super) fn of(rows: &[Row], seconds: f64, evictions: Option<u64>) -> Option<Self> {
+    /// `written_back` is the share of [`L2WriteBack`] that did reach memory.
+    pub(super) fn of(rows: &[Row], seconds: f64, written_back: f64) -> Option<Self> {
         let (totals, chip) = (Row::totals_by_kind(rows), rows.first()?.chip);
         let (mut charts, mut deciding) = (Vec::new(), Vec::new());
         for chart in chip.design.charts {
@@ -157,10 +157,14 @@ impl Rooflines {
                 peak_rate: a.peak_rate + b.peak_rate,
             });
             let (is_drawn, work) = (work.is_some(), work.unwrap_or_default());
+            let bytes = |path| {
+                // A difference of counts from several runs can be negative.
+                let bytes = Row::count_all(&cores, Signal::Bytes(path)).unwrap_or(0) as f64;
+                if path == L2WriteBack { bytes * written_back } else { bytes }
+            };
             let mut points = Vec::new();
             for &(name, paths, roof) in chart.lines {
-                let bytes =
-                    paths.iter().map(|&(path, weight)| weight * bytes(&cores, path, evictions));
+                let bytes = paths.iter().map(|&(path, weight)| weight * bytes(path));
                 let bytes: f64 = bytes.sum();
                 let peak = roof.bytes_per_second(&chip, chip.home_of(chart.units[0]));
                 if let Some(peak) = peak.filter(|_| bytes > 0.0) {
@@ -176,19 +180,6 @@ impl Rooflines {
         }
         let roofline = Roofline::of(deciding, seconds)?;
         Some(Self { charts, verdict: verdict(roofline.bound, rows), roofline })
-    }
-}
-
-/// 0 where a difference of counts from several runs is negative.
-fn bytes(cores: &[Row], path: Path, evictions: Option<u64>) -> f64 {
-    let [bytes, requests] = [Signal::Bytes(path), Signal::Requests(path)]
-        .map(|signal| Row::count_all(cores, signal).unwrap_or(0) as f64);
-    match evictions.map(|evictions| evictions as f64) {
-        // A write that missed reaches memory only once its line is evicted.
-        Some(evictions) if path == L2WriteBack && evictions < requests => {
-            bytes / requests * evictions
-        }
-        _ => bytes,
     }
 }
 

@@ -68,10 +68,14 @@ pub fn result_folders(launches: &[BasicInfo]) -> Vec<ResultFolder> {
 /// and copied otherwise.
 pub fn place(dump: &Path, run: &Path, folder: &ResultFolder) -> Result<()> {
     let target = run.join(&folder.path).join("dump");
-    if dump == target {
+    create_folder(&target)?;
+    // However they are spelled, a dump must not be copied over itself.
+    let [dump, run, target] =
+        [dump, run, &target].map(|it| it.canonicalize().map_err(cannot("read", it)));
+    let (dump, run, target) = (&dump?, run?, target?);
+    if *dump == target {
         return Ok(());
     }
-    create_folder(&target)?;
     if dump.starts_with(run) {
         fs::rename(dump, &target).map_err(cannot("move", dump))?;
         let _ = dump.ancestors().skip(1).try_for_each(fs::remove_dir);
