@@ -1,6 +1,6 @@
 //! Picks the launch's own records out of each pass, and joins the passes block by block.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use protocol::ascend::{CoreKind, CounterRecord, counter_records, l2_records};
 use store::dump::{Dump, Pass};
@@ -27,6 +27,10 @@ pub fn rows(chip: &Chip, dump: &Dump, warnings: &mut Vec<String>) -> Vec<Row> {
                 blocks.len()
             ));
         }
+    }
+    let seen = BTreeSet::from_iter(blocks.keys().flatten().map(|(block, ..)| block)).len();
+    if let Some(launched) = dump.info.block_dim.filter(|&it| (1..it as usize).contains(&seen)) {
+        warnings.push(format!("Only {seen} of {launched} blocks have counter records"));
     }
     blocks.values().filter_map(|records| row(chip, dump, records)).collect()
 }

@@ -79,6 +79,8 @@ fn damage_is_named() {
         "\"Ascend920\" is not known",
     );
 
+    assert_refused(export_changed(dump, edit(info, |text| text[..85].into())), "cut short");
+
     let empty = TempDir::new().unwrap();
     let error = write_tree(empty.path(), empty.path(), None, &mut |_| ()).unwrap_err();
     assert!(error.to_string().contains("not a dump/ folder"));

@@ -148,11 +148,13 @@ fn kernel_scale_relates_a_mixed_kernel_to_the_counted_cycles() {
 fn a_slow_clock_and_a_lost_record_are_warned_of() {
     let mut dump = vector_kernel("Roofline", &[CYCLES; 2], &[(75, 100), (1286, 10)]);
     dump.info.current_mhz = Some(800);
+    dump.info.block_dim = Some(3);
     dump.counters[1].drain(128..256);
     let text = console::launch(&analyse(&dump, None).unwrap());
     assert!(
         text.contains("[WARN]  The current frequency is lower than the rated frequency: 800 of")
     );
+    assert!(text.contains("Only 2 of 3 blocks"));
     assert!(text.contains("Pass 2 has no record for 1 of 2 sub-blocks") && !text.contains("bound"));
 }
 

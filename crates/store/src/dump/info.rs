@@ -45,9 +45,13 @@ impl BasicInfo {
         };
         let megahertz = |key| number(key).map(|mhz| mhz.filter(|&mhz| mhz > 0));
         let flag = |key| number(key).map(|flag| flag == Some(1));
+        let (name, soc) = (text("Op Name")?.into(), text("Run Soc Version")?.into());
+        // Every known release writes this after the lines that formulas read.
+        text("Rated Freq")
+            .map_err(|cause| cause + ": it was cut short, or msopprof was too old")?;
         Ok(Self {
-            name: text("Op Name")?.into(),
-            soc: text("Run Soc Version")?.into(),
+            name,
+            soc,
             block_dim: number("Block Dim")?,
             device: number("Device Id")?,
             pid: number("Pid")?,
