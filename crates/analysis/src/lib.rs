@@ -4,6 +4,7 @@
 
 pub mod ascend;
 mod busy;
+pub mod cuda;
 mod durations;
 mod explain;
 mod groups;
