@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod ascend;
 mod busy;
 pub mod cuda;
 mod durations;
