@@ -1,16 +1,19 @@
-"""Prints the nanoseconds that PyTorch takes to launch a tiny kernel.
+"""Prints the nanoseconds that PyTorch takes to launch a tiny kernel, a line for each round.
 
-With an argument, it measures under torch.profiler, set to record the device alone.
+Run it under `kernscope trace`. Each figure comes from a fresh child: a bare one, a traced one,
+and one under torch.profiler, set to record the device alone.
 """
 
 import contextlib
+import multiprocessing
+import os
 import statistics
 import sys
 import time
 
 import torch
 
-BATCHES, LAUNCHES = 100, 500
+BATCHES, LAUNCHES = 40, 500
 
 
 def batch(data: torch.Tensor) -> float:
@@ -22,14 +25,25 @@ def batch(data: torch.Tensor) -> float:
     return elapsed / LAUNCHES
 
 
-def main() -> None:
+def measure(tool: str) -> float:
+    if tool != "kernscope":
+        del os.environ["CUDA_INJECTION64_PATH"]
     data = torch.empty(16, device="cuda")
     batch(data)
     with contextlib.ExitStack() as stack:
-        if sys.argv[1:]:
+        if tool == "torch.profiler":
             device_only = [torch.profiler.ProfilerActivity.CUDA]
             stack.enter_context(torch.profiler.profile(activities=device_only))
-        print(statistics.median(batch(data) for _ in range(BATCHES)))
+        return statistics.median(batch(data) for _ in range(BATCHES))
 
 
-main()
+def in_child(tool: str) -> float:
+    pool = multiprocessing.get_context("fork").Pool(1)
+    nanoseconds = pool.apply(measure, [tool])
+    pool.close()
+    pool.join()
+    return nanoseconds
+
+
+for _ in range(int(sys.argv[1])):
+    print(*map(in_child, ["none", "kernscope", "torch.profiler"]), flush=True)

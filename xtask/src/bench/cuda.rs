@@ -9,22 +9,19 @@ use xshell::cmd;
 use super::measure::{Bench, figure, median};
 
 const ROUNDS: usize = 5;
-const TORCH_LAUNCHES: u64 = 101 * 500;
+const LAUNCH_ROUNDS: u64 = 15;
+const LAUNCHES_A_ROUND: u64 = 41 * 500;
 
 pub fn launch_cost(bench: &mut Bench) -> Result<()> {
     println!("\nTime added to a CUDA launch from PyTorch");
     let script = bench.workspace.shell.current_dir().join("xtask/bench/torch_launches.py");
-    let python = || Command::new("python3");
-    let (mut bare, mut ours, mut theirs) = (Vec::new(), Vec::new(), Vec::new());
-    for _ in 0..ROUNDS {
-        bench.clear_output()?;
-        bare.push(bench.measure(python().arg(&script))?.printed()?);
-        let mut traced = bench.under(&["trace"], "python3".as_ref());
-        ours.push(bench.measure(traced.arg(&script))?.printed()?);
-        bench.require_launches(TORCH_LAUNCHES)?;
-        theirs.push(bench.measure(python().arg(&script).arg("profile"))?.printed()?);
-    }
-    let [bare, ours, theirs] = [bare, ours, theirs].map(median);
+    bench.clear_output()?;
+    let mut traced = bench.under(&["trace"], "python3".as_ref());
+    let printed = bench.measure(traced.arg(script).arg(LAUNCH_ROUNDS.to_string()))?.stdout;
+    bench.require_launches(LAUNCH_ROUNDS * LAUNCHES_A_ROUND)?;
+    let figures: Vec<f64> = printed.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
+    let column = |index| median(figures.iter().copied().skip(index).step_by(3).collect());
+    let [bare, ours, theirs] = [0, 1, 2].map(column);
     figure("a bare launch", bare, "ns");
     figure("kernscope trace", ours - bare, "ns added");
     figure("torch.profiler, device only", theirs - bare, "ns added");

@@ -128,7 +128,7 @@ impl<D: DeviceMemory> Snapshot<D> {
         match place {
             Some(twin) => self.device.copy(twin, start, bytes).map(|()| Twin::OnDevice(twin)),
             None => {
-                let mut twin = vec![0; bytes as usize];
+                let mut twin = room::large_buffer(bytes as usize);
                 self.device.read(&mut twin, start).map(|()| Twin::OnHost(twin))
             }
         }

@@ -1,5 +1,6 @@
-//! How much memory we may take without getting the program killed.
+//! Host memory for large copies.
 
+/// How much we may take without getting the program killed.
 pub fn available_bytes() -> u64 {
     let number_after = |path: &str, key: &str| -> Option<u64> {
         let text = std::fs::read_to_string(path).ok()?;
@@ -20,4 +21,16 @@ pub fn available_bytes() -> u64 {
         left_in_cgroup("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes"),
     ];
     limits.into_iter().flatten().min().unwrap_or(0)
+}
+
+/// Zeros. Faulting in small pages would take longer than the copy that fills them.
+pub fn large_buffer(bytes: usize) -> Vec<u8> {
+    const HUGE_PAGE: usize = 2 << 20;
+    let mut buffer = vec![0u8; bytes];
+    let skipped = buffer.as_ptr().align_offset(HUGE_PAGE).min(bytes);
+    let aligned = &mut buffer[skipped..];
+    let length = aligned.len() / HUGE_PAGE * HUGE_PAGE;
+    // SAFETY: the range lies in our own buffer, and the advice changes no contents.
+    unsafe { libc::madvise(aligned.as_mut_ptr().cast(), length, libc::MADV_HUGEPAGE) };
+    buffer
 }
