@@ -1,0 +1,119 @@
+//! Builds the libraries, and gives the flags and the search path that programs need.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use crate::Runtime;
+
+const DRIVER: &str = "driver/release";
+const STAND_IN: &str = "stand-in";
+const NESTED: &str = "nested";
+
+/// The driver and both stand-ins, built.
+pub struct Softnpu {
+    sources: PathBuf,
+    folder: PathBuf,
+}
+
+impl Softnpu {
+    /// Builds what is out of date, in `softnpu` under cargo's `target` folder.
+    pub fn build(workspace: &Path, target: &Path) -> Result<Self> {
+        let shell = Shell::new()?;
+        shell.change_dir(workspace);
+        let folder = shell.create_dir(target.join("softnpu"))?;
+        // Test processes run side by side.
+        let lock = File::create(folder.join("lock"))?;
+        lock.lock()?;
+        let softnpu = Self { sources: shell.current_dir().join("crates/softnpu"), folder };
+        softnpu.build_driver(&shell)?;
+        softnpu.build_stand_ins(&shell)?;
+        Ok(softnpu)
+    }
+
+    /// For a program that finds the runtime by `dlopen`.
+    pub fn include_flags(&self) -> Vec<String> {
+        ["include", "../../include"]
+            .map(|it| format!("-I{}", self.sources.join(it).display()))
+            .into()
+    }
+
+    /// These go after the source. The result runs on every runtime.
+    pub fn compile_flags(&self) -> Vec<String> {
+        let folders = [STAND_IN, DRIVER].map(|it| format!("-L{}", self.folder.join(it).display()));
+        let libraries = ["-lacl_rt", "-lruntime", "-lprofapi", "-lascend_hal"].map(String::from);
+        [&self.include_flags()[..], &folders, &libraries].concat()
+    }
+
+    /// The value of `LD_LIBRARY_PATH` that puts a program on that runtime.
+    pub fn library_path(&self, runtime: &Runtime) -> Result<OsString> {
+        let runtime = match runtime {
+            Runtime::StandIn => self.folder.join(STAND_IN),
+            Runtime::NestedStandIn => self.folder.join(NESTED),
+            Runtime::Real(folder) => folder.clone(),
+        };
+        // The driver comes first, in case the real runtime's folder has one.
+        Ok(env::join_paths([self.folder.join(DRIVER), runtime])?)
+    }
+
+    /// Always optimised, and in a folder of its own, since an outer cargo may hold the usual one.
+    fn build_driver(&self, shell: &Shell) -> Result<()> {
+        let (cargo, target) =
+            (env::var_os("CARGO").unwrap_or("cargo".into()), self.folder.join("driver"));
+        let command =
+            cmd!(shell, "{cargo} build --quiet --release --locked --package softnpu-driver");
+        let command =
+            command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
+        Ok(command.quiet().run()?)
+    }
+
+    fn build_stand_ins(&self, shell: &Shell) -> Result<()> {
+        let stamp = self.folder.join("stand-ins-built");
+        if stamp.exists() && last_change(&stamp)? > last_change(&self.sources)? {
+            return Ok(());
+        }
+        let objects = tempfile::tempdir()?;
+        let _there = shell.push_dir(objects.path());
+        let (runtime, include) = (self.sources.join("runtime"), self.include_flags());
+        let is_c = |path: &PathBuf| path.extension().is_some_and(|it| it == "c");
+        let list =
+            |folder: &Path| anyhow::Ok(shell.read_dir(folder)?.into_iter().filter(is_c).collect());
+        let (upper, lower): (Vec<_>, Vec<_>) = (list(&runtime)?, list(&runtime.join("rt"))?);
+        let warnings = ["-Wall", "-Wextra", "-Wno-unused-parameter"];
+        cmd!(shell, "cc -c -O2 -g -fPIC {warnings...} {include...} {upper...}")
+            .args(&lower)
+            .quiet()
+            .run()?;
+
+        let rt = lower.iter().filter_map(|it| Some(format!("{}.o", it.file_stem()?.display())));
+        let rt = rt.collect::<Vec<_>>().join(" ") + " -lprofapi -lascend_hal";
+        let driver = self.folder.join(DRIVER);
+        for (layout, name, inputs) in [
+            (STAND_IN, "libprofapi.so", "profapi.o"),
+            (STAND_IN, "libruntime.so", &format!("acl_impl.o {rt}")),
+            (STAND_IN, "libacl_rt.so", "acl_public.o -lruntime"),
+            (NESTED, "libprofapi.so", "profapi.o"),
+            (NESTED, "libruntime.so", &rt),
+            (NESTED, "libacl_rt_impl.so", "acl_impl.o -lruntime"),
+            (NESTED, "libacl_rt.so", "acl_public.o -lacl_rt_impl"),
+        ] {
+            let (folder, inputs) = (shell.create_dir(self.folder.join(layout))?, inputs.split(' '));
+            let link =
+                cmd!(shell, "cc -shared -pthread -Wl,-Bsymbolic,--no-undefined,-soname,{name}");
+            let link = link.arg("-o").arg(folder.join(name)).args(inputs);
+            link.arg("-L").arg(&folder).arg("-L").arg(&driver).quiet().run()?;
+        }
+        Ok(fs::write(stamp, "built")?)
+    }
+}
+
+fn last_change(path: &Path) -> Result<SystemTime> {
+    let own = fs::metadata(path).with_context(|| path.display().to_string())?.modified()?;
+    let mut entries = fs::read_dir(path).into_iter().flatten();
+    entries.try_fold(own, |latest, entry| Ok(latest.max(last_change(&entry?.path())?)))
+}
