@@ -24,7 +24,7 @@ pub fn workspace() -> PathBuf {
 }
 
 /// `target/debug`, or its like.
-fn build_folder() -> PathBuf {
+pub fn build_folder() -> PathBuf {
     env::current_exe().unwrap().ancestors().nth(2).unwrap().into()
 }
 

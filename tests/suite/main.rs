@@ -8,4 +8,6 @@ mod ranges;
 mod real_programs;
 mod replay;
 mod selection;
+mod softnpu;
+mod softnpu_channels;
 mod trace;
