@@ -10,7 +10,7 @@ struct arguments {
     bool is_final;
     struct parameter parameters[MAX_PARAMETERS];
     aclrtPlaceHolderInfo placeholders[MAX_PARAMETERS];
-    _Alignas(8) char bytes[CAPACITY];
+    _Alignas(8) char bytes[CAPACITY + 8];
 };
 
 // One of each for a thread, as in the real runtime: a new handle overwrites the one before.
@@ -67,9 +67,10 @@ int rtsKernelArgsFinalize(aclrtArgsHandle arguments) {
     return 0;
 }
 
+// The real runtime adds a last word, for reporting overflow.
 int unwrap_arguments(struct arguments *arguments, rtArgsEx *args) {
     REQUIRE(arguments && arguments->is_final, RT_BAD_PARAMETER);
-    *args = (rtArgsEx){.args = arguments->bytes, .size = arguments->size, .host_inputs = arguments->placeholders,
+    *args = (rtArgsEx){.args = arguments->bytes, .size = arguments->size + 8, .host_inputs = arguments->placeholders,
                        .host_input_count = arguments->placeholder_count};
     return 0;
 }

@@ -24,16 +24,10 @@ static bool is_complete(struct event *event) {
 }
 
 // In a graph an event only takes a task id: the driver runs the nodes in the order of capture.
-static int capture_placeholder(struct stream *stream, enum task_type type) {
-    struct task task = firmware_task(TASK_NOTHING);
-    task.type = type;
-    return submit(stream, &task);
-}
-
 int rtEventRecord(aclrtEvent event, aclrtStream stream) {
     TRY(resolve_stream(&stream));
     event->capture = stream->capture;
-    if (event->capture) return capture_placeholder(stream, TASK_EVENT_RECORD);
+    if (event->capture) return submit_marker(stream, TASK_CAPTURED_RECORD);
     struct task task = {.sqe = {SQE_RECORD | SQE_WANTS_COMPLETION, 0, event->id}, .type = TASK_EVENT_RECORD, .event = event};
     event->sequence = send_task(stream, &task);
     event->stream = stream;
@@ -44,7 +38,7 @@ int rtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
     TRY(resolve_stream(&stream));
     if (event->capture) {
         TRY(join_capture(event->capture, stream));
-        return capture_placeholder(stream, TASK_EVENT_WAIT);
+        return submit_marker(stream, TASK_CAPTURED_WAIT);
     }
     REQUIRE(!stream->capture && event->device == stream->device, RT_UNSUPPORTED);
     return is_complete(event) ? 0 : submit(stream, &(struct task){.sqe = {SQE_WAIT, 0, event->id}, .type = TASK_EVENT_WAIT});

@@ -109,7 +109,7 @@ int rtStreamBeginCapture(aclrtStream stream, int mode) {
     return 0;
 }
 
-static int submit_marker(struct stream *stream, enum task_type type) {
+int submit_marker(struct stream *stream, enum task_type type) {
     struct task task = firmware_task(type);
     return submit(stream, &task);
 }

@@ -27,7 +27,7 @@ int open_stream(struct device *device, uint32_t depth, struct stream **opened) {
 
 void close_stream(struct stream *stream) {
     uint32_t device = stream->device->id;
-    report_task(&(struct task){.type = TASK_WRAP, .stream = stream, .id = UINT32_MAX}, true);
+    if (stream != stream->device->control) report_task(&(struct task){.type = TASK_WRAP, .stream = stream, .id = UINT32_MAX}, true);
     LOCK(&stream->lock);
     stream->magic = 0;
     stream->finished = stream->sent;

@@ -30,7 +30,8 @@ enum { SQE_WANTS_COMPLETION = 1 << 14, SQE_FFTS_PLUS = 4 };
 enum task_type {
     TASK_CUBE, TASK_CPU, TASK_EVENT_RECORD, TASK_EVENT_WAIT, TASK_COPY = 5, TASK_GRAPH_UPKEEP = 12,
     TASK_GRAPH_EXECUTE, TASK_NOTIFY_WAIT, TASK_NOTIFY_RECORD, TASK_FFTS_PLUS = 52, TASK_CACHE, TASK_VECTOR = 66,
-    TASK_FEATURES = 83, TASK_VERSION = 97, TASK_WRAP, TASK_NOTHING = 103, TASK_CUBE_LED = 108, TASK_VECTOR_LED, TASK_SIMT = 600,
+    TASK_FEATURES = 83, TASK_VERSION = 97, TASK_WRAP, TASK_NOTHING = 103, TASK_CUBE_LED = 108, TASK_VECTOR_LED,
+    TASK_CAPTURED_RECORD = 126, TASK_CAPTURED_WAIT, TASK_SIMT = 600,
 };
 
 // How a stream and a task id share a word in an FFTS+ entry.
@@ -151,6 +152,8 @@ int resolve_stream(struct stream **stream);
 
 // graphs.c. A task is sent, captured, or used to update a graph, as its stream's state says.
 int submit(struct stream *stream, struct task *task);
+// A task that only takes an id.
+int submit_marker(struct stream *stream, enum task_type type);
 int join_capture(struct graph *graph, struct stream *stream);
 int check_blocking_allowed(void);
 static inline struct task copy_task(enum sqe_kind kind, void *to, const void *from, uint64_t size) {
