@@ -209,6 +209,7 @@ fn graphs_run_their_kernels_at_each_execution() {
     agreed(graph.clone().arg("fork"), &counts);
     let updated = [("outside", 2), ("first", 5), ("second", 3), ("replacement", 2), ("third", 5)];
     agreed(graph.clone().arg("update"), &updated);
+    agreed(graph.clone().arg("update").env("SOFTNPU_FIRMWARE", "expanded"), &updated);
     agreed(graph.clone().arg("update").env("SOFTNPU_PACE", "instant"), &updated);
     assert_eq!(succeeds(&graph.arg("update").on_chip("950")).1.counts(), updated.into());
 }

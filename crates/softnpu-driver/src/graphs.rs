@@ -17,6 +17,8 @@ pub struct Graphs {
     model_of_stream: BTreeMap<u32, u16>,
     /// By model, in the order of capture. That order respects every wait between its streams.
     nodes: BTreeMap<u16, Vec<Node>>,
+    /// By stream: entries that the runtime keeps in memory instead of sending, and their count.
+    tables: BTreeMap<u32, (Address, u32)>,
 }
 
 impl Graphs {
@@ -29,6 +31,11 @@ impl Graphs {
             nodes.retain(|node| node.stream != stream);
         }
         self.model_of_stream.remove(&stream);
+        self.tables.remove(&stream);
+    }
+
+    pub fn use_table(&mut self, stream: u32, table: Address, count: u32) {
+        self.tables.insert(stream, (table, count));
     }
 
     pub fn keep(&mut self, node: Node) -> Option<()> {
@@ -44,7 +51,15 @@ impl Graphs {
     }
 
     pub fn nodes(&self, model: u16) -> Vec<Node> {
-        self.nodes.get(&model).cloned().unwrap_or_default()
+        let mut tables = self.tables.iter();
+        let mut next_table = || tables.find(|it| self.model_of_stream.get(it.0) == Some(&model));
+        let Some((&stream, &(table, count))) = next_table() else {
+            return self.nodes.get(&model).cloned().unwrap_or_default();
+        };
+        // Tables do not tell the order of capture.
+        assert!(next_table().is_none(), "with expanded firmware, a graph can have only one stream");
+        let entry = |slot| Sqe(table.get(slot as usize * sqe::SIZE));
+        (0..count).map(|slot| Node { stream, slot, sqe: entry(slot) }).collect()
     }
 
     /// Those of the model that the stream is bound to.

@@ -37,7 +37,8 @@ export_constant!(1 => softnpu_simulated);
 export_constant!(0 =>
     halDeviceOpen halDeviceClose halTsdrvCtl halHostUnregister halHostUnregisterEx drvMemDestroyAddr
     drvMemSmmuQuery halGetChipCapability halMemcpyWait halSqCqConfig halShmemDestroyHandle
-    halShmemSetPidHandle halShmemSetAttribute drvFlushCache drvDfxShowReport
+    halShmemSetPidHandle halShmemSetAttribute drvFlushCache
+    halSqSwitchStreamBatch drvDfxShowReport
 );
 
 export_constant!(UNSUPPORTED =>

@@ -82,6 +82,13 @@ export! {
         Some(0)
     }
 
+    /// With expanded firmware, a graph's entries arrive all at once, before it first executes.
+    fn halStreamTaskFill(id: u32, stream: u32, table: Address, entries: Address, count: u32) {
+        table.copy_from(entries, count as usize * sqe::SIZE);
+        device::get(id)?.graphs.lock().use_table(stream, table, count);
+        Some(0)
+    }
+
     fn halCqReportRecv(id: u32, request: Address) {
         let mut completions = device::get(id)?.completions.lock();
         let waiting = completions.waiting.entry(request.get(8)).or_default();
