@@ -6,10 +6,13 @@ use std::{env, fs};
 
 /// Names a library that is already built, for cross builds and lint jobs.
 const PREBUILT: &str = "KERNSCOPE_PREBUILT_LIBRARY";
+/// Stands in for git's answer, for builds from an archive. A commit then causes no rebuild.
+const REVISION: &str = "KERNSCOPE_REVISION";
 
 fn main() {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let revision = revision(&workspace);
+    println!("cargo::rerun-if-env-changed={REVISION}");
+    let revision = env::var(REVISION).unwrap_or_else(|_| revision(&workspace));
     println!("cargo::rustc-env=KERNSCOPE_REVISION={revision}");
     println!("cargo::rerun-if-env-changed={PREBUILT}");
     let library = match env::var_os(PREBUILT) {
@@ -32,7 +35,7 @@ fn build_library(workspace: &Path, revision: &str) -> PathBuf {
         .current_dir(workspace)
         .env("CARGO_TARGET_DIR", &folder)
         .env("CARGO_BUILD_BUILD_DIR", &folder)
-        .env("KERNSCOPE_REVISION", revision)
+        .env(REVISION, revision)
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
         .status()
