@@ -43,7 +43,7 @@ pub fn notes(
     }
     if !summary.kernels.is_empty() {
         notes.extend(run.manifest.profile.as_ref().and_then(|it| too_few(run, summary, it)));
-    } else if !summary.partial {
+    } else if !summary.partial && summary.simulations.is_empty() {
         notes.push(no_launches(run).into());
     }
     notes
@@ -89,7 +89,7 @@ fn too_few(run: &Run, summary: &Summary, options: &ProfileOptions) -> Option<Str
     Some(note + ".")
 }
 
-fn listed(names: Vec<&str>) -> String {
+pub(crate) fn listed(names: Vec<&str>) -> String {
     const SHOWN: usize = 20;
     match names.len() {
         0 => "none".into(),
@@ -102,6 +102,6 @@ fn launches(count: u64) -> String {
     counted(count, "launch", "launches")
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
+pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

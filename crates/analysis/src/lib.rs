@@ -12,6 +12,7 @@ pub mod names;
 mod ranges;
 mod results;
 mod roofline;
+pub mod simulator;
 mod summarise;
 
 pub use durations::Timing;

@@ -28,6 +28,8 @@ pub struct Summary {
     pub marks: Vec<MarkResult>,
     pub devices: Vec<DeviceResult>,
     pub profiles: Vec<ProfileResult>,
+    /// Launches on Ascend's simulator.
+    pub simulations: Vec<crate::simulator::SimulationResult>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -10,6 +10,7 @@ use crate::busy::Busy;
 use crate::durations::Durations;
 use crate::names::{binary_id, demangle, dimensions};
 use crate::ranges::{Ranges, SiteTotal};
+use crate::simulator::SimulationResult;
 use crate::{DeviceResult, KernelResult, LaunchStats, Mode, ProfileResult, Summary};
 use crate::{TransferResult, Variant, VariantResult, cuda, explain};
 
@@ -100,6 +101,9 @@ pub fn summarise(run: &Run) -> Summary {
         marks,
         profiles: profiles.map(|(folder, it)| totals.profile(folder, it)).collect(),
         devices: totals.devices(mode),
+        simulations: Vec::from_iter(
+            run.simulations.iter().map(|it| SimulationResult::of(&it.0, &it.1)),
+        ),
     };
     summary.notes = explain::notes(run, &summary, &problems, &totals.untimed_launches);
     summary

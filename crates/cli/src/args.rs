@@ -153,6 +153,10 @@ pub struct Report {
     #[arg(long, group = "rows")]
     pub profiles: bool,
 
+    /// A row for each source line of a simulated launch (csv; the other formats always have them)
+    #[arg(long, group = "rows")]
+    pub lines: bool,
+
     /// Write to FILE instead of stdout
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,

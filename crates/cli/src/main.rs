@@ -7,6 +7,7 @@ mod library;
 mod program;
 mod record;
 mod show;
+mod simulator;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -14,6 +15,12 @@ use std::process::ExitCode;
 use args::Command;
 
 fn main() -> ExitCode {
+    if let Some(request) = simulator::parse() {
+        return ExitCode::from(simulator::run(&request).unwrap_or_else(|it| {
+            say(it);
+            1
+        }));
+    }
     let result = match args::parse(library::version()) {
         Command::Trace(target) => record::run(target, None),
         Command::Profile(profile) => record::run(profile.target, Some(profile.options)),

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use analysis::Summary;
 use anyhow::{Context, Result};
 use report::table::Length;
-use report::{csv, json, table};
+use report::{csv, json, simulations, table};
 use store::Run;
 
 use crate::args::{Format, Report};
@@ -17,7 +17,11 @@ pub fn run(request: &Report) -> Result<()> {
     let summary = analysis::summarise(&run);
     if request.format == Format::Csv {
         // A CSV file has no place for them.
-        summary.notes.iter().for_each(say);
+        summary
+            .notes
+            .iter()
+            .chain(summary.simulations.iter().flat_map(|it| &it.notes))
+            .for_each(say);
     }
     match &request.output {
         Some(path) => File::create(path)
@@ -38,6 +42,10 @@ fn write(request: &Report, run: &Run, summary: &Summary, out: impl Write) -> io:
         (Format::Json, Some(listing)) => json::listing(summary, run, listing, out),
         (Format::Csv, Some(listing)) => csv::listing(run, listing, out),
         (Format::Csv, None) if request.profiles => csv::profiles(summary, out),
+        (Format::Csv, None) if request.lines => simulations::lines_csv(summary, out),
+        (Format::Csv, None) if !summary.simulations.is_empty() => {
+            simulations::pipes_csv(summary, out)
+        }
         (Format::Csv, None) => csv::kernels(summary, out),
     }?;
     out.flush()

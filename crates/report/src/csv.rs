@@ -76,7 +76,7 @@ pub fn listing(run: &Run, of: Listing, out: &mut dyn Write) -> io::Result<()> {
     of.write_rows::<Csv>(run, out)
 }
 
-fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
     let cells: Vec<_> = cells.as_array().into_iter().flatten().map(Csv::value).collect();
     out.write_all(&cells.join(&b','))?;
     out.write_all(Csv::ROW_END)

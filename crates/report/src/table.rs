@@ -45,6 +45,7 @@ pub fn summary(summary: &Summary, length: Length, out: &mut dyn Write) -> io::Re
         devices(summary),
         profiles(summary, length),
         metrics(summary, length),
+        crate::simulations::tables(summary, length),
         summary.notes.iter().map(|note| printable(note) + "\n").collect(),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();
@@ -191,12 +192,12 @@ fn metrics(summary: &Summary, length: Length) -> String {
     counted.chunks(COLUMNS).take(tables).map(table).collect::<Vec<_>>().join("\n")
 }
 
-fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {
+pub(crate) fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {
     (count > shown).then(|| vec![format!("{indent}... and {} more", count - shown)])
 }
 
 /// A label on the left and figures on the right; nothing if there are no rows.
-fn render(header: &[&str], rows: Vec<Vec<String>>) -> String {
+pub(crate) fn render(header: &[&str], rows: Vec<Vec<String>>) -> String {
     if rows.is_empty() {
         return String::new();
     }

@@ -11,6 +11,8 @@ pub enum Error {
     NoRun(PathBuf),
     #[error("{} is not a dump/ folder and holds none: no op_basic_info.txt was found", .0.display())]
     NoDump(PathBuf),
+    #[error("{} holds no simulator logs: {cause}", path.display())]
+    NoLogs { path: PathBuf, cause: String },
     #[error("{} cannot be analysed: {cause}", path.display())]
     Unsupported { path: PathBuf, cause: String },
     #[error("{} is damaged: {cause}", path.display())]

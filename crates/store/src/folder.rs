@@ -82,7 +82,7 @@ impl RunFolder {
     }
 }
 
-pub(crate) fn create_folder(path: &Path) -> Result<()> {
+pub fn create_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o750).create(path).map_err(cannot("create", path))
 }
 

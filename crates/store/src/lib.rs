@@ -12,9 +12,10 @@ mod part_reader;
 mod part_writer;
 mod rows;
 mod run;
+pub mod simulator;
 
 pub use error::{Error, Result};
-pub use folder::RunFolder;
+pub use folder::{RunFolder, create_folder};
 pub use model::*;
 pub use part_reader::{Block, Part};
 pub use part_writer::PartWriter;

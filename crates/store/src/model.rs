@@ -17,7 +17,7 @@ pub struct Manifest {
     pub outcome: Option<Outcome>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProfileOptions {
     pub kernel_name: Option<String>,
     /// With `--mstx`: the messages of `--mstx-include`, or none for any range.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result, cannot, damaged};
+use crate::simulator::Simulation;
 use crate::{Block, FORMAT, MANIFEST_FILE, Manifest, PARTS_FOLDER, PROFILE_FILE, Part, Profile};
 
 pub struct Run {
@@ -15,6 +16,8 @@ pub struct Run {
     pub parts: Vec<Part>,
     /// Each with its folder relative to the run, in the order of selection.
     pub profiles: Vec<(PathBuf, Profile)>,
+    /// Launches on Ascend's simulator, each with its folder relative to the run.
+    pub simulations: Vec<(PathBuf, Simulation)>,
     /// Why the run is partial, if it is.
     pub problems: Vec<String>,
 }
@@ -31,8 +34,13 @@ impl Run {
                     .into(),
             ],
         };
-        let mut run = Self { path, manifest, parts: Vec::new(), profiles: Vec::new(), problems };
+        let (parts, profiles, simulations) = Default::default();
+        let mut run = Self { path, manifest, parts, profiles, simulations, problems };
         for result in [run.load_parts(), run.load_profiles()] {
+            run.note(result);
+        }
+        for read in Simulation::read_all(&run.path.clone()) {
+            let result = read.map(|simulation| run.simulations.push(simulation));
             run.note(result);
         }
         Ok(run)

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use analysis::ascend::Launch;
+use store::simulator::Simulation;
 
 use super::{SIMULATED, basic_info};
 use crate::printable;
+use crate::simulations::STAND_IN;
 
 /// When the program has ended well.
 pub const RUN_FINISHED: &str = "[INFO]  Profiling running finished. All task success.";
@@ -39,6 +41,25 @@ pub fn launch(launch: &Launch) -> String {
         }
     }
     text
+}
+
+/// Warnings, and the table of cores, as whole lines.
+pub fn simulation(simulation: &Simulation) -> String {
+    let notes = simulation.notes.iter().map(|note| printable(note));
+    let warnings = simulation.stand_in.then(|| STAND_IN.into()).into_iter().chain(notes);
+    let mut text: String = warnings.map(|line: String| format!("[WARN]  {line}\n")).collect();
+    text += "[INFO]  Core operator results run in simulator as follow:\n";
+    text += "core_name           duration_time(us)   running_time(us)    \n";
+    for core in &simulation.cores {
+        let [duration, running] =
+            [core.cycles, core.running_cycles].map(|it| hundredths_of_us(it, simulation.mhz));
+        text += &format!("{:<20}{duration:<20}{running:<20}\n", core.name);
+    }
+    text
+}
+
+pub(super) fn hundredths_of_us(cycles: u64, mhz: u32) -> f64 {
+    (cycles as f64 / f64::from(mhz) * 100.0).round() / 100.0
 }
 
 pub(super) fn warnings(launch: &Launch) -> impl Iterator<Item = &str> {

@@ -1,6 +1,6 @@
 //! The result files of one launch.
 
-use std::fs::OpenOptions;
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
@@ -10,6 +10,8 @@ use store::{Error, Result};
 
 use super::{tables, viewer};
 
+pub(super) const VIEWER_FILE: &str = "visualize_data.bin";
+
 /// Into an existing `folder`. `csv_suffix` follows the name of each CSV file.
 pub fn write_launch(launch: &Launch, folder: &Path, csv_suffix: &str) -> Result<()> {
     let csv = |name: &str| folder.join(format!("{name}{csv_suffix}.csv"));
@@ -17,13 +19,22 @@ pub fn write_launch(launch: &Launch, folder: &Path, csv_suffix: &str) -> Result<
     for table in &launch.tables {
         write_file(&csv(&table.group.name()), |out| tables::metrics(launch, table, out))?;
     }
-    write_file(&folder.join("visualize_data.bin"), |out| viewer::write(launch, out))
+    write_file(&folder.join(VIEWER_FILE), |out| viewer::write(launch, out))
 }
 
-fn write_file(path: &Path, fill: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<()> {
+pub(super) fn write_file(
+    path: &Path,
+    fill: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+) -> Result<()> {
     let mut bytes = Vec::new();
+    fill(&mut bytes).and_then(|()| create(path)?.write_all(&bytes)).map_err(cannot_write(path))
+}
+
+pub(super) fn create(path: &Path) -> io::Result<File> {
     // The viewer refuses a file that others can write.
-    let open = || OpenOptions::new().write(true).create(true).truncate(true).mode(0o640).open(path);
-    let written = fill(&mut bytes).and_then(|()| open()?.write_all(&bytes));
-    written.map_err(|cause| Error::Io { action: "write", path: path.into(), cause })
+    OpenOptions::new().write(true).create(true).truncate(true).mode(0o640).open(path)
+}
+
+pub(super) fn cannot_write(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::Io { action: "write", path: path.into(), cause }
 }

@@ -3,6 +3,7 @@
 mod basic_info;
 pub mod console;
 mod files;
+pub mod simulator;
 mod tables;
 mod viewer;
 

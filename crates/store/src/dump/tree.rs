@@ -52,7 +52,7 @@ pub fn result_folders(launches: &[BasicInfo]) -> Vec<ResultFolder> {
         return vec![ResultFolder { path: PathBuf::new(), csv_suffix: String::new() }];
     }
     let one_device = launches.iter().all(|launch| launch.device == launches[0].device);
-    let csv_suffix = jiff::Zoned::now().strftime("_%Y%m%d%H%M%S%3f").to_string();
+    let csv_suffix = time_suffix();
     let mut counts = HashMap::new();
     let folders = launches.iter().map(|launch| {
         let device = launch.device.unwrap_or(0);
@@ -62,6 +62,11 @@ pub fn result_folders(launches: &[BasicInfo]) -> Vec<ResultFolder> {
         ResultFolder { path, csv_suffix: csv_suffix.clone() }
     });
     folders.collect()
+}
+
+/// What follows the name of a CSV file that is written now.
+pub fn time_suffix() -> String {
+    jiff::Zoned::now().strftime("_%Y%m%d%H%M%S%3f").to_string()
 }
 
 /// Creates `folder` in `run` and gives it `dump` as its `dump/`: moved if it is the run's own,

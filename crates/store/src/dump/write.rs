@@ -30,8 +30,8 @@ impl Dump {
 /// Adds the kernel's ELF, and its address on the device or 0, to the dump in `folder`.
 pub fn write_kernel(folder: &Path, binary: &[u8], address: u64) -> Result<()> {
     create_folder(folder)?;
-    write_file(folder, "aicore_binary.o", binary)?;
-    write_file(folder, "pc_start_addr.txt", format!("{address:#x}").as_bytes())
+    write_file(folder, super::BINARY_FILE, binary)?;
+    write_file(folder, super::ADDRESS_FILE, format!("{address:#x}").as_bytes())
 }
 
 fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {

@@ -19,7 +19,7 @@ const MEMORY_TABLES: u8 = 9;
 const OCCUPANCY: u8 = 12;
 const ROOFLINE: u8 = 13;
 
-const HEADER_BYTES: usize = 12;
+pub(super) const HEADER_BYTES: usize = 12;
 const VERSION: u8 = 0x5a;
 
 pub fn write(launch: &Launch, out: &mut Vec<u8>) -> io::Result<()> {
@@ -39,16 +39,21 @@ pub fn write(launch: &Launch, out: &mut Vec<u8>) -> io::Result<()> {
     Ok(())
 }
 
-fn append(out: &mut Vec<u8>, kind: u8, document: &impl Serialize) -> io::Result<()> {
+pub(super) fn append(out: &mut Vec<u8>, kind: u8, document: &impl Serialize) -> io::Result<()> {
     let start = out.len() + HEADER_BYTES;
     out.resize(start, 0);
     serde_json::to_writer(&mut *out, document)?;
-    let length = (out.len() - start).next_multiple_of(4);
-    let padding = (start + length - out.len()) as u8;
-    out.resize(start + length, 0);
-    let header = [&(length as u64).to_le_bytes()[..], &[kind, padding, VERSION, VERSION]].concat();
+    let (header, length) = header(kind, (out.len() - start) as u64);
+    out.resize(start + length as usize, 0);
     out[start - HEADER_BYTES..start].copy_from_slice(&header);
     Ok(())
+}
+
+/// A block's header, and the length to which zeros pad its payload.
+pub(super) fn header(kind: u8, payload_bytes: u64) -> (Vec<u8>, u64) {
+    let length = payload_bytes.next_multiple_of(4);
+    let padding = (length - payload_bytes) as u8;
+    ([&length.to_le_bytes()[..], &[kind, padding, VERSION, VERSION]].concat(), length)
 }
 
 /// A number as the viewer wants most of them: as text, or `NA`.

@@ -1,0 +1,111 @@
+//! What a simulated launch comes to, in the JSON report.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+use store::simulator::{CoreTally, Cost, Simulation};
+
+#[derive(Debug, Serialize)]
+pub struct SimulationResult {
+    pub kernel: Option<String>,
+    pub folder: String,
+    pub soc: String,
+    pub mhz: u32,
+    /// Whether softnpu's stand-in wrote the logs, which makes every figure invented.
+    pub stand_in: bool,
+    /// From the first start to the last end on any core.
+    pub duration_ns: u64,
+    pub unread_lines: u64,
+    pub notes: Vec<String>,
+    pub cores: Vec<CoreResult>,
+    pub lines: Vec<Cost>,
+    pub instructions: Vec<Cost>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CoreResult {
+    pub name: String,
+    pub instructions: u64,
+    pub cache_misses: u64,
+    pub cycles: u64,
+    pub duration_ns: u64,
+    pub running_ns: u64,
+    pub pipes: Vec<PipeResult>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PipeResult {
+    pub name: String,
+    pub instructions: u64,
+    pub busy_cycles: u64,
+    pub wait_cycles: u64,
+    /// Of the core's cycles, from 0 to 1.
+    pub busy_share: f64,
+    pub wait_share: f64,
+    /// The cycles, by what it waited for.
+    pub waits: BTreeMap<String, u64>,
+}
+
+impl SimulationResult {
+    pub fn of(folder: &Path, stored: &Simulation) -> Self {
+        let Simulation {
+            kernel,
+            soc,
+            mhz,
+            stand_in,
+            unread_lines,
+            notes,
+            cores,
+            lines,
+            instructions,
+        } = stored.clone();
+        let ns = |cycles: u64| (cycles as f64 * 1000.0 / f64::from(mhz)).round() as u64;
+        let first = cores.iter().map(|core| core.first_tick).min().unwrap_or(0);
+        let last =
+            cores.iter().map(|core| core.first_tick.saturating_add(core.cycles)).max().unwrap_or(0);
+        let core =
+            |CoreTally {
+                 name, instructions, cache_misses, cycles, running_cycles, pipes, ..
+             }| {
+                let share = |part: u64| part as f64 / cycles.max(1) as f64;
+                let pipes = pipes.into_iter().map(|pipe| {
+                    let wait_cycles = pipe.waits.values().copied().fold(0, u64::saturating_add);
+                    PipeResult {
+                        name: pipe.name,
+                        instructions: pipe.instructions,
+                        busy_cycles: pipe.busy_cycles,
+                        wait_cycles,
+                        busy_share: share(pipe.busy_cycles),
+                        wait_share: share(wait_cycles),
+                        waits: pipe.waits,
+                    }
+                });
+                let (duration_ns, running_ns) = (ns(cycles), ns(running_cycles));
+                CoreResult {
+                    name,
+                    instructions,
+                    cache_misses,
+                    cycles,
+                    duration_ns,
+                    running_ns,
+                    pipes: pipes.collect(),
+                }
+            };
+        let (folder, duration_ns) = (folder.to_string_lossy().into(), ns(last - first));
+        let cores = cores.into_iter().map(core).collect();
+        Self {
+            kernel,
+            folder,
+            soc,
+            mhz,
+            stand_in,
+            duration_ns,
+            unread_lines,
+            notes,
+            cores,
+            lines,
+            instructions,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What a run keeps of a simulated launch. The serialised names are the stored format.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+use crate::error::Result;
+use crate::folder::write_json;
+use crate::run::read_json;
+
+/// In a launch's result folder.
+pub const FOLDER: &str = "simulator";
+const FILE: &str = "simulation.json";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Simulation {
+    /// Absent for logs that another tool collected.
+    pub kernel: Option<String>,
+    pub soc: String,
+    pub mhz: u32,
+    /// Whether softnpu's stand-in wrote the logs.
+    pub stand_in: bool,
+    pub unread_lines: u64,
+    pub notes: Vec<String>,
+    pub cores: Vec<CoreTally>,
+    /// Source lines over all cores, the most costly first.
+    pub lines: Vec<Cost>,
+    /// The most costly instructions, likewise.
+    pub instructions: Vec<Cost>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CoreTally {
+    pub name: String,
+    pub instructions: u64,
+    pub cache_misses: u64,
+    pub first_tick: u64,
+    /// From the first start to the last end.
+    pub cycles: u64,
+    /// Those in which any instruction was under way.
+    pub running_cycles: u64,
+    pub pipes: Vec<PipeTally>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PipeTally {
+    pub name: String,
+    pub instructions: u64,
+    pub busy_cycles: u64,
+    /// The cycles in which it was not busy and waited, by what it waited for.
+    pub waits: BTreeMap<String, u64>,
+}
+
+/// A line's or an instruction's part of the pipes' busy and waiting cycles.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cost {
+    /// `file:line`, or an address with its instruction.
+    pub place: String,
+    pub executions: u64,
+    pub busy_cycles: u64,
+    pub wait_cycles: u64,
+}
+
+impl Simulation {
+    /// `folder` is the [`FOLDER`] itself.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        write_json(&folder.join(FILE), self)
+    }
+
+    /// Each with its launch's folder relative to the run, with launch 9 before launch 10.
+    pub(crate) fn read_all(run: &Path) -> impl Iterator<Item = Result<(PathBuf, Self)>> {
+        let order = |it: &walkdir::DirEntry| (it.file_name().len(), it.file_name().to_owned());
+        let folders = WalkDir::new(run).max_depth(3).sort_by_key(order).into_iter().flatten();
+        folders.filter_map(move |folder| {
+            let file = folder.path().join(FOLDER).join(FILE);
+            let relative = folder.path().strip_prefix(run).ok()?.to_owned();
+            file.exists().then(|| Ok((relative, read_json(&file)?)))
+        })
+    }
+}
