@@ -10,6 +10,7 @@ mod ranges;
 mod real_programs;
 mod replay;
 mod selection;
+mod simulator;
 mod softnpu;
 mod softnpu_channels;
 mod trace;

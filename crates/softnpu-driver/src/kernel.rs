@@ -72,6 +72,9 @@ impl Kernel {
 
     /// Once for the whole launch, whatever its blocks and cores.
     pub fn run(&self) -> Footprint {
+        self.marker.inspect(|&code| {
+            crate::simulator::run(self.cores, code, self.blocks, self.ns_per_block())
+        });
         let mut footprint = Footprint::default();
         let pointer = |index: usize| self.arguments.get::<Address>(index * 8);
         let number = |index: usize| self.arguments.get::<usize>(index * 8);

@@ -22,5 +22,6 @@ mod memory;
 mod queue;
 mod records;
 mod settings;
+mod simulator;
 mod sqe;
 mod tally;

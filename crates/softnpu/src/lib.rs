@@ -5,6 +5,7 @@
 
 mod libraries;
 mod runtime;
+mod simulator;
 mod tally;
 
 pub use libraries::Softnpu;

@@ -14,6 +14,7 @@ use crate::Runtime;
 const DRIVER: &str = "driver/release";
 const STAND_IN: &str = "stand-in";
 const NESTED: &str = "nested";
+const SIMULATOR: &str = "simulator";
 
 /// The driver and both stand-ins, built.
 pub struct Softnpu {
@@ -61,12 +62,19 @@ impl Softnpu {
         Ok(env::join_paths([self.folder.join(DRIVER), runtime])?)
     }
 
+    /// The value of `ASCEND_HOME_PATH` under which the stand-in simulator is installed.
+    pub fn ascend_home(&self) -> PathBuf {
+        self.folder.join("ascend-home")
+    }
+
     /// Always optimised, and in a folder of its own, since an outer cargo may hold the usual one.
     fn build_driver(&self, shell: &Shell) -> Result<()> {
         let (cargo, target) =
             (env::var_os("CARGO").unwrap_or("cargo".into()), self.folder.join("driver"));
-        let command =
-            cmd!(shell, "{cargo} build --quiet --release --locked --package softnpu-driver");
+        let command = cmd!(
+            shell,
+            "{cargo} build --quiet --release --locked -p softnpu-driver -p softnpu-simulator"
+        );
         let command =
             command.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
         Ok(command.quiet().run()?)
@@ -101,13 +109,20 @@ impl Softnpu {
             (NESTED, "libruntime.so", &rt),
             (NESTED, "libacl_rt_impl.so", "acl_impl.o -lruntime"),
             (NESTED, "libacl_rt.so", "acl_public.o -lacl_rt_impl"),
+            (
+                SIMULATOR,
+                "libruntime_camodel.so",
+                &format!("acl_impl.o {rt} -Wl,--no-as-needed -lpem_davinci"),
+            ),
         ] {
             let (folder, inputs) = (shell.create_dir(self.folder.join(layout))?, inputs.split(' '));
             let link =
                 cmd!(shell, "cc -shared -pthread -Wl,-Bsymbolic,--no-undefined,-soname,{name}");
             let link = link.arg("-o").arg(folder.join(name)).args(inputs);
-            link.arg("-L").arg(&folder).arg("-L").arg(&driver).quiet().run()?;
+            let folders = [&folder, &driver, &self.folder.join(STAND_IN)];
+            link.args(folders.map(|it| format!("-L{}", it.display()))).quiet().run()?;
         }
+        crate::simulator::install(&self.folder.join(SIMULATOR), &self.ascend_home())?;
         Ok(fs::write(stamp, "built")?)
     }
 }

@@ -4,6 +4,7 @@
 mod cuda;
 mod measure;
 mod opencl;
+mod simulator;
 
 use anyhow::{Result, ensure};
 
@@ -12,8 +13,12 @@ use crate::workspace::Workspace;
 
 type Group = (&'static str, fn(&mut Bench) -> Result<()>);
 
-const GROUPS: &[Group] =
-    &[("launch", opencl::launch_cost), ("scale", opencl::scale), ("start", opencl::child_start)];
+const GROUPS: &[Group] = &[
+    ("launch", opencl::launch_cost),
+    ("scale", opencl::scale),
+    ("start", opencl::child_start),
+    ("simulator", simulator::analysis),
+];
 
 /// These run only when they are named.
 const GPU_GROUPS: &[Group] =

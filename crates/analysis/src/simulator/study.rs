@@ -15,7 +15,7 @@ use super::grammar::{Instruction, Text};
 use super::reader::{CoreReader, Log};
 use super::remarks::{Flaws, Unread};
 use super::source::{SourceMap, Stack};
-use super::tally::{self, Tallies};
+use super::tally::{SiteTally, Tallies};
 use super::throughput::{Throughput, TransferReader};
 use super::{Metrics, Pipe};
 
@@ -100,7 +100,7 @@ impl<'a> Study<'a> {
             }
         }
         let core = reader.finish();
-        let tallies = tally::tally(name.to_string(), &core, &|address| self.stack(address));
+        let tallies = Tallies::of(name.to_string(), &core, &|address| self.stack(address));
         let flaws = Flaws::of(name, logs, &core, unread);
         Ok((core, tallies, flaws))
     }
@@ -162,7 +162,7 @@ impl<'a> Study<'a> {
     }
 }
 
-fn costs<'a>(sites: impl Iterator<Item = (String, &'a tally::SiteTally)>) -> Vec<Cost> {
+fn costs<'a>(sites: impl Iterator<Item = (String, &'a SiteTally)>) -> Vec<Cost> {
     let mut costs = BTreeMap::<_, Cost>::new();
     for (place, site) in sites {
         let cost = costs.entry(place).or_default();

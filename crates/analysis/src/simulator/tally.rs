@@ -85,54 +85,57 @@ struct PipeWork<'a> {
     waits: Vec<(&'a Span<'a>, &'a str)>,
 }
 
-pub(super) fn tally(name: String, core: &Core, stack: &dyn Fn(u64) -> Stack) -> Tallies {
-    let (mut sites, spans) = sites_and_spans(core, stack);
-    let mut numbers = BTreeMap::new();
-    let number = |line: &Line| {
-        let next = numbers.len();
-        *numbers.entry(line.clone()).or_insert(next)
-    };
-    let lines_of: Vec<Vec<_>> = sites
-        .iter()
-        .scan(number, |number, site| Some(site.stack.own_lines().map(number).collect()))
-        .collect();
-    let mut lines: Vec<LineTally> = numbers.keys().map(|_| LineTally::default()).collect();
-    let (mut whole, mut pipes) = (Figures::default(), Pipe::ALL.map(|_| PipeWork::default()));
-    for span in &spans {
-        let site = &mut sites[span.site];
-        site.figures.add(span);
-        lines_of[span.site].iter().for_each(|&line| _ = lines[line].figures.add(span));
-        let Some(execution) = span.execution else { continue };
-        whole.add(span);
-        site.busy_cycles +=
-            pipes[core.operation(execution).pipe as usize].add(core, span, execution);
-        if let Some(head) = core.head(execution) {
-            site.fetch_cycles = site.fetch_cycles.saturating_add(head.issued - head.fetched);
-            site.issue_cycles = site.issue_cycles.saturating_add(span.start - head.issued);
+impl Tallies {
+    /// `stack` gives the source lines of an address.
+    pub fn of(name: String, core: &Core, stack: &dyn Fn(u64) -> Stack) -> Self {
+        let (mut sites, spans) = sites_and_spans(core, stack);
+        let mut numbers = BTreeMap::new();
+        let number = |line: &Line| {
+            let next = numbers.len();
+            *numbers.entry(line.clone()).or_insert(next)
+        };
+        let lines_of: Vec<Vec<_>> = sites
+            .iter()
+            .scan(number, |number, site| Some(site.stack.own_lines().map(number).collect()))
+            .collect();
+        let mut lines: Vec<LineTally> = numbers.keys().map(|_| LineTally::default()).collect();
+        let (mut whole, mut pipes) = (Figures::default(), Pipe::ALL.map(|_| PipeWork::default()));
+        for span in &spans {
+            let site = &mut sites[span.site];
+            site.figures.add(span);
+            lines_of[span.site].iter().for_each(|&line| _ = lines[line].figures.add(span));
+            let Some(execution) = span.execution else { continue };
+            whole.add(span);
+            site.busy_cycles +=
+                pipes[core.operation(execution).pipe as usize].add(core, span, execution);
+            if let Some(head) = core.head(execution) {
+                site.fetch_cycles = site.fetch_cycles.saturating_add(head.issued - head.fetched);
+                site.issue_cycles = site.issue_cycles.saturating_add(span.start - head.issued);
+            }
         }
-    }
-    for (site, own) in sites.iter().zip(&lines_of) {
-        for &line in own {
-            lines[line].usage.include(site.usage);
-            lines[line].addresses.insert(site.address);
+        for (site, own) in sites.iter().zip(&lines_of) {
+            for &line in own {
+                lines[line].usage.include(site.usage);
+                lines[line].addresses.insert(site.address);
+            }
         }
+        let used = Pipe::ALL.into_iter().zip(pipes).filter(|(_, work)| work.instructions > 0);
+        let first_tick =
+            spans.iter().find(|span| span.execution.is_some()).map_or(0, |span| span.start);
+        let core = CoreTally {
+            name,
+            instructions: whole.calls,
+            cache_misses: core.misses.len() as u64,
+            first_tick,
+            cycles: whole.until - first_tick,
+            running_cycles: whole.running_cycles,
+            pipes: used.map(|(pipe, work)| work.finish(pipe, &mut sites)).collect(),
+        };
+        sites.sort_by_key(|site| site.address);
+        let lines =
+            numbers.into_iter().map(|(line, number)| (line, std::mem::take(&mut lines[number])));
+        Self { core, sites, lines: lines.collect() }
     }
-    let used = Pipe::ALL.into_iter().zip(pipes).filter(|(_, work)| work.instructions > 0);
-    let first_tick =
-        spans.iter().find(|span| span.execution.is_some()).map_or(0, |span| span.start);
-    let core = CoreTally {
-        name,
-        instructions: whole.calls,
-        cache_misses: core.misses.len() as u64,
-        first_tick,
-        cycles: whole.until - first_tick,
-        running_cycles: whole.running_cycles,
-        pipes: used.map(|(pipe, work)| work.finish(pipe, &mut sites)).collect(),
-    };
-    sites.sort_by_key(|site| site.address);
-    let lines =
-        numbers.into_iter().map(|(line, number)| (line, std::mem::take(&mut lines[number])));
-    Tallies { core, sites, lines: lines.collect() }
 }
 
 /// The spans are in the order of their starts.

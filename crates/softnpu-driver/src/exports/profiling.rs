@@ -112,6 +112,7 @@ export! {
 
     fn prof_drv_start(id: u32, channel: u32, parameters: Address) {
         Some(match SETTINGS.channel_access {
+            _ if crate::simulator::is_loaded() => ERROR,
             Access::Free => start(id, channel, parameters).unwrap_or(ERROR),
             Access::Refused => ERROR,
             Access::Held => ALREADY_STARTED,
