@@ -33,7 +33,8 @@ impl Files {
         &Record { tick, address, ref event }: &Record,
     ) -> io::Result<()> {
         let (core, is_310p) = (place.physical_core(), self.dialect == Dialect::Ascend310P);
-        let cache = if is_310p { "icache_log" } else { "ifu.icache_log" };
+        let is_910b = self.dialect == Dialect::Ascend910B;
+        let cache = if is_910b { "ifu.icache_log" } else { "icache_log" };
         let (kind, line) = match event {
             Event::Start(it) | Event::End(it) => {
                 let id = (self.dialect == Dialect::Ascend950)
@@ -47,7 +48,7 @@ impl Files {
                 (if let Event::Start(_) = event { "instr_popped_log" } else { "instr_log" }, line)
             }
             Event::Miss => {
-                let (stamp, more) = if is_310p {
+                let (stamp, more) = if !is_910b {
                     (format!("[{tick}]"), "")
                 } else {
                     (tick.to_string(), "type:1, last:0, ")
