@@ -18,25 +18,31 @@ pub fn analysis(bench: &mut Bench) -> Result<()> {
         "\nAnalysing the simulator's logs of {CORES} cores, with {INSTRUCTIONS} instructions each"
     );
     let folder = tempfile::tempdir_in(&bench.workspace.scratch)?;
-    let sizes = [INSTRUCTIONS / 10, INSTRUCTIONS];
-    for count in sizes {
-        let logs = bench.workspace.shell.create_dir(folder.path().join(count.to_string()))?;
-        pem_davinci::write_logs(&logs, CORES, count)?;
-    }
     let logs = |count: usize| folder.path().join(count.to_string());
-    let rounds = (0..ROUNDS).map(|_| {
-        Ok([ours(bench, &logs(sizes[0]), sizes[0])?, ours(bench, &logs(sizes[1]), sizes[1])?])
-    });
-    let rounds = rounds.collect::<Result<Vec<_>>>()?;
-    let typical = |of: fn(&[Cost; 2]) -> f64| median(rounds.iter().map(of).collect());
-    let (cpu_s, peak_mib) = (typical(|it| it[1].cpu_s), typical(|it| it[1].peak_mib));
+    for count in [INSTRUCTIONS / 10, INSTRUCTIONS] {
+        pem_davinci::write_logs(&bench.workspace.shell.create_dir(logs(count))?, CORES, count)?;
+    }
+    // A child's peak memory starts at its parent's, which this resets.
+    std::fs::write("/proc/self/clear_refs", "5")?;
+    let mut rounds = Vec::new();
+    for _ in 0..ROUNDS {
+        // All ten outputs stay, so that both sizes fill as much of the page cache.
+        bench.clear_output()?;
+        let tenths =
+            (0..10).map(|_| Ok(ours(bench, &logs(INSTRUCTIONS / 10), INSTRUCTIONS / 10)?.cpu_s));
+        let tenth_s = tenths.sum::<Result<f64>>()? / 10.0;
+        bench.clear_output()?;
+        rounds.push((ours(bench, &logs(INSTRUCTIONS), INSTRUCTIONS)?, tenth_s));
+    }
+    let typical = |of: fn(&(Cost, f64)) -> f64| median(rounds.iter().map(of).collect());
+    let (cpu_s, peak_mib) = (typical(|it| it.0.cpu_s), typical(|it| it.0.peak_mib));
     figure("kernscope, CPU time", cpu_s, "s");
-    figure("kernscope, wall time", typical(|it| it[1].wall_s), "s");
+    figure("kernscope, wall time", typical(|it| it.0.wall_s), "s");
     figure("kernscope, memory", peak_mib, "MiB");
     figure("written", bench.output_bytes()? as f64 / f64::from(1 << 20), "MiB");
     bench.at_most(
         "CPU time / that for a tenth of the instructions",
-        typical(|it| it[1].cpu_s / it[0].cpu_s),
+        typical(|it| it.0.cpu_s / it.1),
         10.0,
     );
 
@@ -56,7 +62,7 @@ pub fn analysis(bench: &mut Bench) -> Result<()> {
         Vec::from_iter(cost.stdout.lines().filter(|it| it.starts_with("core")).map(String::from))
     };
     ensure!(
-        table(&theirs) == table(&rounds[0][1]),
+        table(&theirs) == table(&rounds[0].0),
         "msopprof's table is not ours:\n{}",
         theirs.stdout
     );
@@ -72,7 +78,6 @@ pub fn analysis(bench: &mut Bench) -> Result<()> {
 }
 
 fn ours(bench: &Bench, logs: &Path, instructions: usize) -> Result<Cost> {
-    bench.clear_output()?;
     let export = format!("--export={}", logs.display());
     let cost = bench
         .measure(&mut bench.under(&["op", "simulator", "--soc-version", SOC], export.as_ref()))?;
