@@ -123,6 +123,25 @@ impl Program {
         self
     }
 
+    pub fn variables(&self) -> impl Iterator<Item = (&'static str, OsString)> {
+        self.variables.clone().into_iter()
+    }
+
+    /// As a script that ignores its own arguments. No word may hold a quote.
+    pub fn write_as_script(&self, path: &Path) {
+        let variables =
+            self.variables().map(|(name, value)| format!("{name}='{}' ", value.display()));
+        let words = self.words.iter().map(|word| format!(" '{}'", word.display()));
+        let script = format!(
+            "#!/bin/sh\n{}exec{}\n",
+            String::from_iter(variables),
+            String::from_iter(words)
+        );
+        // Were we to write it, a child of another test might hold it open, and it could not run.
+        let write = ["-c", "printf %s \"$1\" >\"$0\" && chmod +x \"$0\""];
+        assert!(Command::new("sh").args(write).arg(path).arg(script).status().unwrap().success());
+    }
+
     pub fn bare(&self) -> Finished {
         finish(start(
             Command::new(&self.words[0]).args(&self.words[1..]).envs(self.variables.clone()),
@@ -170,6 +189,15 @@ impl Program {
 impl Recorded {
     pub fn list(&self, member: &str) -> &[Value] {
         self.report[member].as_array().unwrap()
+    }
+
+    /// All notes of the run, as one text.
+    pub fn notes(&self) -> String {
+        self.report["notes"].to_string()
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.report["run"].as_str().unwrap().into()
     }
 
     pub fn counts(&self) -> BTreeMap<&str, u64> {

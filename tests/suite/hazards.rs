@@ -85,7 +85,7 @@ fn long_and_hostile_names_stay_whole_and_stay_text() {
     assert_eq!([&rows[0]["name"], &rows[4]["name"]], [&names[0], &format!("'{}", names[2])]);
     assert!(!traced.finished.stderr.contains('\x1b'));
     assert_eq!(profiled.reasons(), [""; 6]);
-    assert_eq!(profiled.report["profiles"][3]["folder"], "device0/%2E%2E%2F%2E%2E%2Fx/1");
+    assert_eq!(profiled.report["profiles"][3]["folder"], "%2E%2E%2F%2E%2E%2Fx/1");
 }
 
 #[test]

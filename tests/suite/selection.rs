@@ -38,7 +38,7 @@ fn each_launch_gets_a_folder_numbered_across_processes() {
         .under(&["profile", "--launch-count=2"]);
     let folders: Vec<_> =
         run.list("profiles").iter().map(|it| it["folder"].as_str().unwrap()).collect();
-    assert_eq!(folders, ["device0/grow/0", "device0/flip/0", "device0/grow/1", "device0/flip/1"]);
+    assert_eq!(folders, ["grow/0", "flip/0", "grow/1", "flip/1"]);
     let root = Path::new(run.report["run"].as_str().unwrap());
     assert!(root.file_name().unwrap().to_string_lossy().starts_with("OPPROF_"));
     assert!(folders.iter().all(|folder| root.join(folder).is_dir()));

@@ -62,7 +62,7 @@ fn transfers_have_their_bytes_and_are_not_launches() {
 fn queries_and_errors_read_as_without_us_and_refused_launches_do_not_count() {
     let [_, profiled] = Program::opencl("queries").unharmed_in_both_modes(&[("grow", 3)]);
     assert_eq!(profiled.list("profiles").len(), 3);
-    assert_eq!(profiled.report["profiles"][0]["folder"], "device0/grow/0");
+    assert_eq!(profiled.report["profiles"][0]["folder"], "grow/0");
 }
 
 #[test]

@@ -12,8 +12,9 @@ pub fn notes(
     problems: &[String],
     untimed_launches: &BTreeMap<NoTime, u64>,
 ) -> Vec<String> {
-    let mut notes: Vec<_> =
-        problems.iter().map(|it| format!("The run is partial: {it}.")).collect();
+    let simulated = "SIMULATED: these figures are from a software device, not from an NPU.";
+    let mut notes = Vec::from_iter(summary.simulated.then(|| simulated.to_owned()));
+    notes.extend(problems.iter().map(|it| format!("The run is partial: {it}.")));
     notes.extend(run.manifest.outcome.iter().flat_map(|outcome| outcome.notes.clone()));
     notes.extend(run.parts.iter().flat_map(|part| part.notes.clone()).collect::<BTreeSet<_>>());
     for part in run.parts.iter().filter(|part| part.dropped != store::Dropped::default()) {
@@ -43,7 +44,7 @@ pub fn notes(
     }
     if !summary.kernels.is_empty() {
         notes.extend(run.manifest.profile.as_ref().and_then(|it| too_few(run, summary, it)));
-    } else if !summary.partial {
+    } else if !summary.partial && summary.profiles.is_empty() {
         notes.push(no_launches(run).into());
     }
     notes

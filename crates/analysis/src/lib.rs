@@ -9,6 +9,7 @@ mod durations;
 mod explain;
 mod groups;
 pub mod names;
+mod profiles;
 mod ranges;
 mod results;
 mod roofline;

@@ -18,6 +18,8 @@ pub struct Summary {
     /// Whether that was a failure, and not a profiler of the program's own, say.
     #[serde(skip)]
     pub failed: bool,
+    /// Whether software stood in for a device, so that its figures are invented.
+    pub simulated: bool,
     /// Launches whose record or device time is missing.
     pub lost: u64,
     pub notes: Vec<String>,
@@ -135,5 +137,8 @@ pub struct ProfileResult {
     pub counters: BTreeMap<String, f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub roofline: Option<Roofline>,
+    /// What the counters show to be worth a look.
+    pub advice: Vec<String>,
+    pub simulated: bool,
     pub notes: Vec<String>,
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use foldhash::HashMap;
 use store::{Device, NoTime, Part, Profile, Row, Run, Site, TransferKind, Work};
@@ -9,9 +10,10 @@ use store::{Device, NoTime, Part, Profile, Row, Run, Site, TransferKind, Work};
 use crate::busy::Busy;
 use crate::durations::Durations;
 use crate::names::{binary_id, demangle, dimensions};
+use crate::profiles::{self, Selected};
 use crate::ranges::{Ranges, SiteTotal};
-use crate::{DeviceResult, KernelResult, LaunchStats, Mode, ProfileResult, Summary};
-use crate::{TransferResult, Variant, VariantResult, cuda, explain};
+use crate::{DeviceResult, KernelResult, LaunchStats, Mode, Summary};
+use crate::{TransferResult, Variant, VariantResult, explain};
 
 /// What a tally counts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -84,7 +86,10 @@ pub fn summarise(run: &Run) -> Summary {
     let (ranges, marks) = ranges.finish();
     let mode = if run.manifest.profile.is_some() { Mode::Profile } else { Mode::Trace };
     let dropped = run.parts.iter().map(|part| part.dropped.launches).fold(0, u64::saturating_add);
-    let profiles = run.profiles.iter();
+    let profile = |(folder, it): &(PathBuf, Profile)| {
+        profiles::result(run, folder, it, totals.selected(it.id))
+    };
+    let profiles: Vec<_> = run.profiles.iter().map(profile).collect();
     let mut summary = Summary {
         run: run.path.to_string_lossy().into(),
         mode,
@@ -92,13 +97,15 @@ pub fn summarise(run: &Run) -> Summary {
         exit_status: run.manifest.outcome.as_ref().map(|outcome| outcome.exit_status),
         partial: !problems.is_empty(),
         failed,
+        simulated: totals.devices.keys().any(|it| it.simulated)
+            || profiles.iter().any(|it| it.simulated),
         lost: dropped.saturating_add(totals.untimed_launches.values().sum()),
         notes: Vec::new(),
         kernels: totals.kernels(),
         transfers: totals.transfers(),
         ranges,
         marks,
-        profiles: profiles.map(|(folder, it)| totals.profile(folder, it)).collect(),
+        profiles,
         devices: totals.devices(mode),
     };
     summary.notes = explain::notes(run, &summary, &problems, &totals.untimed_launches);
@@ -203,32 +210,9 @@ impl<'a> Totals<'a> {
         self.devices.iter().map(result).collect()
     }
 
-    fn profile(&self, folder: &std::path::Path, profile: &Profile) -> ProfileResult {
-        let samples = profile.samples_ns.iter().copied();
-        let timing = samples.clone().collect::<Durations>().timing();
-        let spread_ns = timing.median_ns.filter(|_| samples.len() > 1).and_then(|median| {
-            samples.map(|sample| sample.abs_diff(median)).collect::<Durations>().timing().median_ns
-        });
-        let metrics = cuda::metrics(&profile.counters);
-        ProfileResult {
-            kernel: profile.kernel.clone(),
-            demangled: demangle(&profile.kernel),
-            pid: profile.pid,
-            device: profile.device,
-            variant: self.selected.get(&profile.id).and_then(|it| Some(it.kernel()?.1)),
-            folder: folder.to_string_lossy().into(),
-            replayed: profile.reason.is_none(),
-            reason: profile.reason.clone(),
-            duration_ns: timing.median_ns.or(self.selected_ns.get(&profile.id).copied()),
-            min_ns: timing.min_ns,
-            max_ns: timing.max_ns,
-            spread_ns,
-            samples_ns: profile.samples_ns.clone(),
-            roofline: cuda::roofline(&profile.counters, &metrics),
-            metrics,
-            counters: profile.counters.clone(),
-            notes: profile.notes.clone(),
-        }
+    fn selected(&self, id: u32) -> Selected {
+        let variant = self.selected.get(&id).and_then(|it| Some(it.kernel()?.1));
+        Selected { variant, traced_ns: self.selected_ns.get(&id).copied() }
     }
 }
 

@@ -2,14 +2,20 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use analysis::{MetricGroup, MetricGroups};
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, ValueEnum, value_parser};
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, Args, CommandFactory, FromArgMatches, Parser, ValueEnum, value_parser};
 use protocol::pattern::NamePatterns;
 use report::Listing;
+
+/// The command of the child that `--config` starts.
+pub const RUN_KERNEL: &str = "run-kernel";
+const DEFAULT_REPEATS: u32 = 10;
+const MOST_PROGRAM_STARTS: u32 = 100;
 
 /// Shows which kernels an unmodified program runs on an accelerator, and how long each takes.
 #[derive(Parser)]
@@ -19,8 +25,12 @@ pub enum Command {
     Trace(Target),
     /// Measure chosen launches by replaying them
     Profile(Profile),
+    /// Profile, and print msopprof's lines on stdout: `msprof op` under another name
+    Op(Profile),
     /// Print a run
     Report(Report),
+    #[command(name = RUN_KERNEL, hide = true)]
+    RunKernel { config: PathBuf },
 }
 
 #[derive(Args)]
@@ -35,11 +45,41 @@ pub struct Target {
 }
 
 #[derive(Args)]
+#[command(mut_arg("command", |it| it.required(false).required_unless_present("Source").conflicts_with_all(["config", "export"])))]
 pub struct Profile {
     #[command(flatten)]
     pub options: ProfileOptions,
     #[command(flatten)]
     pub target: Target,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+/// What can take the place of APP.
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct Source {
+    /// The program and its arguments as one word, which is split at spaces
+    #[arg(long, value_name = "COMMAND", value_parser = command_line())]
+    pub application: Option<OsString>,
+
+    /// Run one Ascend kernel object as this JSON file says, with no program
+    #[arg(long, value_name = "FILE", conflicts_with = "kernel_name")]
+    pub config: Option<PathBuf>,
+
+    /// Analyse the dump/ folders in or below DIR, ours or msopprof's, and run nothing
+    #[arg(long, value_name = "DIR", conflicts_with = "kernel_name")]
+    pub export: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Replay {
+    /// Each launch by itself, as it is made
+    Kernel,
+    /// The whole program, once for each pass
+    Application,
+    /// The launches of a range together, once it closes; needs --mstx on
+    Range,
 }
 
 #[derive(Args)]
@@ -75,13 +115,17 @@ pub struct ProfileOptions {
     #[arg(long, alias = "nvtx-include", value_name = "NAMES")]
     pub mstx_include: Option<OsString>,
 
+    /// What is run again
+    #[arg(long, value_name = "MODE", value_enum, default_value = "kernel")]
+    pub replay_mode: Replay,
+
     /// Replays before the measured ones
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(..=500))]
     pub warm_up: u32,
 
-    /// Measured replays
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=100_000))]
-    pub repeat: u32,
+    /// Measured replays [default: 10; of the application, one for each counter pass, or 3]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100_000))]
+    pub repeat: Option<u32>,
 
     /// Counter groups, split by commas: Default, BasicInfo (none), PipeUtilization,
     /// ArithmeticUtilization, Memory, MemoryL0, MemoryUB, L2Cache, ResourceConflictRatio,
@@ -99,9 +143,40 @@ pub struct ProfileOptions {
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub kill: bool,
+
+    /// Keep the simulator's logs as files. A device's dump/ folder is always kept
+    #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
+    #[arg(action = ArgAction::Set, value_parser = switch())]
+    pub dump: bool,
+
+    #[arg(skip)]
+    pub metrics_given: bool,
+    /// Whether msopprof's lines go to stdout.
+    #[arg(skip)]
+    pub console: bool,
 }
 
 impl ProfileOptions {
+    pub fn repeats(&self) -> u32 {
+        self.repeat.unwrap_or(DEFAULT_REPEATS)
+    }
+
+    fn conflict(&self) -> Option<String> {
+        Some(match self.replay_mode {
+            _ if self.mstx_include.is_some() && !self.mstx => {
+                "--mstx-include needs --mstx on".into()
+            }
+            _ if self.dump => "--dump on needs the simulator".into(),
+            Replay::Range if !self.mstx => "--replay-mode range needs --mstx on".into(),
+            Replay::Application if self.repeats() > MOST_PROGRAM_STARTS => {
+                format!(
+                    "--replay-mode application takes a --repeat of at most {MOST_PROGRAM_STARTS}"
+                )
+            }
+            _ => return None,
+        })
+    }
+
     /// Absent without `--mstx`; empty for any range.
     pub fn ranges(&self) -> Option<Vec<Vec<u8>>> {
         let names =
@@ -119,6 +194,13 @@ pub struct KernelNames {
 fn switch() -> impl TypedValueParser<Value = bool> {
     PossibleValuesParser::new(["on", "off", "true", "false", ""])
         .map(|it| it == "on" || it == "true")
+}
+
+fn command_line() -> impl TypedValueParser<Value = OsString> {
+    OsStringValueParser::new().try_map(|line| match line.as_bytes().trim_ascii() {
+        [] => Err("it names no program"),
+        _ => Ok(line),
+    })
 }
 
 fn kernel_names() -> impl TypedValueParser<Value = KernelNames> {
@@ -173,17 +255,40 @@ pub enum Format {
     Csv,
 }
 
+/// The command line. Under the name `msopprof`, it is that of `op`.
+pub fn words() -> Vec<OsString> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.first().is_some_and(|name| Path::new(name).ends_with("msopprof")) {
+        words.splice(..1, ["kernscope", "op"].map(OsString::from));
+    }
+    words
+}
+
 /// Exits with status 2 on a bad command line.
 pub fn parse(version: String) -> Command {
-    let mut grammar = Command::command().version(version);
-    match Command::from_arg_matches(&grammar.get_matches_mut()) {
-        Ok(Command::Report(it)) if it.format == Format::Table && it.listing().is_some() => {
-            let message = "a listing of rows needs --format csv or --format json";
-            grammar.error(ErrorKind::ArgumentConflict, message).exit()
+    // msopprof's users ask for its version like this.
+    let short_version = Arg::new("version")
+        .short('v')
+        .long("version")
+        .action(ArgAction::Version)
+        .help("Print version");
+    let op = |op: clap::Command| {
+        op.version(version.clone()).disable_version_flag(true).arg(short_version)
+    };
+    let mut grammar = Command::command().mut_subcommand("op", op).version(version);
+    let matches = grammar.try_get_matches_from_mut(words()).unwrap_or_else(|error| error.exit());
+    let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let conflict = match (&mut command, matches.subcommand()) {
+        (Command::Report(it), _) if it.format == Format::Table && it.listing().is_some() => {
+            Some("a listing of rows needs --format csv or --format json".into())
         }
-        Ok(Command::Profile(it)) if it.options.mstx_include.is_some() && !it.options.mstx => {
-            grammar.error(ErrorKind::ArgumentConflict, "--mstx-include needs --mstx on").exit()
+        (Command::Profile(it) | Command::Op(it), Some((name, given))) => {
+            it.options.console = name == "op";
+            it.options.metrics_given =
+                given.value_source("aic_metrics") == Some(ValueSource::CommandLine);
+            it.options.conflict()
         }
-        parsed => parsed.unwrap_or_else(|error| error.exit()),
-    }
+        _ => None,
+    };
+    conflict.map_or(command, |message| grammar.error(ErrorKind::ArgumentConflict, message).exit())
 }

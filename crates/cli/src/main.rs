@@ -2,10 +2,15 @@
 
 #![forbid(unsafe_code)]
 
+mod application;
 mod args;
+mod collection;
 mod library;
+mod profile;
 mod program;
 mod record;
+mod results;
+mod settings;
 mod show;
 
 use std::io::Write;
@@ -15,8 +20,9 @@ use args::Command;
 
 fn main() -> ExitCode {
     let result = match args::parse(library::version()) {
-        Command::Trace(target) => record::run(target, None),
-        Command::Profile(profile) => record::run(profile.target, Some(profile.options)),
+        Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
+        Command::Profile(request) | Command::Op(request) => profile::run(request),
+        Command::RunKernel { config } => profile::run_kernel(config),
         Command::Report(report) => show::run(&report).map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {

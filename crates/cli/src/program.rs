@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
 use collect::processes::descendants;
-use crossbeam_channel::Receiver;
+use crossbeam_channel::{Receiver, Sender};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
@@ -76,6 +76,14 @@ pub struct Ending {
     pub status: i32,
     /// Whether `--kill` ended the program.
     pub killed: bool,
+    /// Whether we were asked to stop.
+    pub interrupted: bool,
+}
+
+impl Ending {
+    pub fn has_failed(self) -> bool {
+        self.status != 0 && !self.killed
+    }
 }
 
 impl Program {
@@ -120,13 +128,14 @@ impl Program {
             };
             if signal.number == SIGINT && std::mem::replace(&mut interrupted, true) {
                 self.kill_all();
-                let ending = Ending { status: 128 + SIGINT, killed: false };
+                let ending = Ending { status: 128 + SIGINT, killed: false, interrupted: true };
                 return (ending, Some("The program was killed by a second interrupt."));
             }
             stopping |= [SIGINT, SIGTERM].contains(&signal.number);
             self.forward(signal);
         }
-        let ending = self.ending.unwrap_or(Ending { status: 1, killed: false });
+        let unknown = Ending { status: 1, killed: false, interrupted: false };
+        let ending = Ending { interrupted: stopping, ..self.ending.unwrap_or(unknown) };
         (ending, ending.killed.then_some("The program was stopped by --kill.").or(note))
     }
 
@@ -149,7 +158,8 @@ impl Program {
                 Ok(Some((pid, status))) if pid == self.pid => {
                     let by_signal = status.terminating_signal().map(|number| 128 + number);
                     let status = status.exit_status().or(by_signal).unwrap_or(1);
-                    self.ending = Some(Ending { status, killed: self.killer.deadline().is_some() });
+                    let killed = self.killer.deadline().is_some();
+                    self.ending = Some(Ending { status, killed, interrupted: false });
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return true,
@@ -168,16 +178,24 @@ impl Program {
     }
 }
 
+/// One thread serves each program in turn.
 fn receive_signals() -> io::Result<Receiver<Received>> {
+    static CURRENT: Mutex<Option<Sender<Received>>> = Mutex::new(None);
+    let current = || CURRENT.lock().unwrap_or_else(PoisonError::into_inner);
+    let (sender, receiver) = crossbeam_channel::bounded(16);
+    if current().replace(sender).is_some() {
+        return Ok(receiver);
+    }
     // With SIGXFSZ caught, a file size limit is an error to report and not our death.
     let handled = [SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXFSZ];
     let mut signals = SignalsInfo::<WithOrigin>::new(handled)?;
-    let (sender, receiver) = crossbeam_channel::bounded(16);
     thread::Builder::new().spawn(move || {
         for origin in &mut signals {
             let number = origin.signal;
             let from_terminal = origin.cause == Cause::Kernel && number != SIGHUP;
-            let program_is_gone = sender.send(Received { number, from_terminal }).is_err();
+            let sender = current().clone();
+            let program_is_gone =
+                sender.is_none_or(|it| it.send(Received { number, from_terminal }).is_err());
             if program_is_gone && [SIGINT, SIGTERM].contains(&number) {
                 std::process::exit(128 + number);
             }

@@ -16,10 +16,15 @@ impl DeviceClock {
         }
     }
 
+    #[inline]
+    pub fn estimate(&self, device_ns: u64) -> Option<u64> {
+        self.offset.map(|offset| device_ns.wrapping_add(offset))
+    }
+
     /// The host time of something that cannot have happened before `not_before`.
     #[inline]
     pub fn host_time(&mut self, device_ns: u64, not_before: u64) -> u64 {
-        match self.offset.map(|offset| device_ns.wrapping_add(offset)) {
+        match self.estimate(device_ns) {
             Some(host_ns) if host_ns as i64 >= not_before as i64 => host_ns,
             _ => {
                 self.offset = Some(not_before.wrapping_sub(device_ns));

@@ -6,11 +6,14 @@
 mod calls;
 mod clock;
 mod drain;
+mod dumps;
 mod join;
 pub mod processes;
 mod profiles;
 mod recorder;
+mod rows;
 mod server;
 mod sites;
+mod task_log;
 
 pub use server::Collector;

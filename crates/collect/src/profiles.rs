@@ -6,6 +6,8 @@ use foldhash::HashMap;
 use protocol::packet::Measurement;
 use store::{Profile, RunFolder};
 
+use crate::dumps;
+
 /// A part's number and a device's index.
 pub type Collecting = (u32, u32);
 
@@ -44,13 +46,15 @@ impl Profiles {
         &mut self,
         run: &RunFolder,
         id: u32,
-        measurement: Option<Measurement>,
+        measurement: Option<Box<Measurement>>,
     ) -> store::Result<()> {
         let Some((folder, profile)) = self.open.remove(&id) else { return Ok(()) };
-        if let Some(Measurement { samples_ns, reason, counters, notes }) = measurement {
+        if let Some(measurement) = measurement {
+            let Measurement { samples_ns, reason, counters, notes, ascend } = *measurement;
             let counters = counters.into_iter().filter(|(_, value)| value.is_finite()).collect();
             let profile = Profile { samples_ns, reason, counters, notes, ..profile };
-            return run.write_profile(&folder, &profile);
+            run.write_profile(&folder, &profile)?;
+            return ascend.map_or(Ok(()), |it| dumps::write(run, &folder, &profile, it));
         }
         // The launch never happened: its number is free again, unless a later one was served.
         let next = self.ordinals.entry((profile.device, profile.kernel.clone())).or_insert(1);

@@ -1,16 +1,21 @@
 //! Turns one process's records into the entries and rows of its part.
 
-use protocol::record::{self, Call, Grid, Record, Runtime, TaskKey, Work};
+use protocol::ascend::Family;
+use protocol::record::{self, Call, Execution, Grid, Record, Runtime, TaskKey, Work};
 use store::{Entry, NoTime, PartWriter, Row, Span};
 
 use crate::calls::{Caller, Calls};
 use crate::clock::DeviceClock;
 use crate::join::Join;
+use crate::rows::{self, DeviceTime, Submission};
 use crate::sites::Sites;
+use crate::task_log::TaskLogJoin;
 
 pub struct Recorder {
     pub part: PartWriter,
     clocks: Vec<DeviceClock>,
+    /// For each device whose times come that way.
+    task_logs: Vec<Option<Box<TaskLogJoin>>>,
     streams: Vec<Stream>,
     kernel_count: u32,
     label_count: u32,
@@ -23,20 +28,10 @@ struct Stream {
     tasks: Join<Submission, DeviceTime>,
 }
 
-#[derive(Clone, Copy)]
-struct Submission {
-    site: u32,
-    host_ns: u64,
-    bytes: u64,
-}
-
-/// Start and end on the device's clock.
-type DeviceTime = Result<(u64, u64), NoTime>;
-
 impl Recorder {
     pub fn new(part: PartWriter) -> Self {
-        let (clocks, streams, sites, calls) = Default::default();
-        Self { part, clocks, streams, kernel_count: 0, label_count: 0, sites, calls }
+        let (clocks, task_logs, streams, sites, calls) = Default::default();
+        Self { part, clocks, task_logs, streams, kernel_count: 0, label_count: 0, sites, calls }
     }
 
     /// `None` if the words are damaged, or use an id that was never defined.
@@ -55,10 +50,7 @@ impl Recorder {
             Record::Submitted { key, tid, host_ns, work } => {
                 let known = self.sites.known(tid, key.stream, work);
                 let site = known.or_else(|| self.new_site(encoded))?;
-                let bytes = work.bytes();
-                let stream = self.streams.get_mut(key.stream as usize)?;
-                let pair = stream.tasks.launched(key.task, Submission { site, host_ns, bytes });
-                write_pair(pair, &mut self.clocks[stream.device], &mut self.part);
+                self.launched(key, None, Submission { site, host_ns, bytes: work.bytes() })?;
             }
             Record::Timed { key, start, end } => self.timed(key, Ok((start, end)))?,
             Record::Untimed { key, why } => self.timed(key, Err(stored_reason(why)))?,
@@ -72,6 +64,10 @@ impl Recorder {
             Record::Called { .. } | Record::Refused { .. } | Record::Ran { .. } => {
                 self.reported(encoded)?
             }
+            Record::Node { .. }
+            | Record::Blocking { .. }
+            | Record::TaskLog { .. }
+            | Record::Counter { .. } => self.of_ascend(encoded)?,
             _ => self.define(encoded)?,
         }
         Some(())
@@ -91,17 +87,73 @@ impl Recorder {
         for stream in self.streams {
             for submission in stream.tasks.into_untimed() {
                 let pair = Some((submission, Err(NoTime::NeverArrived)));
-                write_pair(pair, &mut self.clocks[stream.device], &mut self.part);
+                rows::write(pair, &mut self.clocks[stream.device], &mut self.part);
             }
+        }
+        for (log, clock) in self.task_logs.into_iter().zip(&mut self.clocks) {
+            rows::write(log.into_iter().flat_map(|log| log.into_untimed()), clock, &mut self.part);
         }
         self.part.finish()
     }
 
     #[inline(always)]
+    fn launched(
+        &mut self,
+        key: TaskKey,
+        execution: Option<Execution>,
+        submission: Submission,
+    ) -> Option<()> {
+        let stream = self.streams.get_mut(key.stream as usize)?;
+        let (clock, part) = (&mut self.clocks[stream.device], &mut self.part);
+        match &mut self.task_logs[stream.device] {
+            None => rows::write(stream.tasks.launched(key.task, submission), clock, part),
+            Some(log) => {
+                log.launched(key, execution, submission)?;
+                rows::write(log.joined.pop(), clock, part);
+            }
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn of_ascend(&mut self, mut encoded: &[u64]) -> Option<()> {
+        match Record::decode(&mut encoded)? {
+            Record::Node { key, execution, tid, host_ns, work } => {
+                let site = self.site(tid, key.stream, work)?;
+                self.launched(
+                    key,
+                    Some(execution),
+                    Submission { site, host_ns, bytes: work.bytes() },
+                )?;
+            }
+            Record::Blocking { stream, tid, start_ns, end_ns, work } => {
+                let site = self.site(tid, stream, work)?;
+                let time = Ok(Span { start_ns, duration_ns: end_ns.saturating_sub(start_ns) });
+                self.part.row(&Row { site, launch_ns: start_ns, bytes: work.bytes(), time });
+            }
+            Record::TaskLog { device, read_ns, records } => {
+                let log = self.task_logs.get_mut(device as usize)?.as_mut()?;
+                let clock = &mut self.clocks[device as usize];
+                log.logged(records, read_ns, clock);
+                rows::write(log.joined.drain(..), clock, &mut self.part);
+            }
+            Record::Counter { device, ticks, host_before, host_after } => {
+                let device_ns = self.task_logs.get_mut(device as usize)?.as_mut()?.device_ns(ticks);
+                self.clocks[device as usize].observe(device_ns, host_before, host_after);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    #[inline(always)]
     fn timed(&mut self, key: TaskKey, time: DeviceTime) -> Option<()> {
         let stream = self.streams.get_mut(key.stream as usize)?;
-        let pair = stream.tasks.timed(key.task, time);
-        write_pair(pair, &mut self.clocks[stream.device], &mut self.part);
+        let pair = match (&mut self.task_logs[stream.device], time) {
+            (Some(log), Err(why)) => log.untimed(key, why),
+            _ => stream.tasks.timed(key.task, time),
+        };
+        rows::write(pair, &mut self.clocks[stream.device], &mut self.part);
         Some(())
     }
 
@@ -140,7 +192,7 @@ impl Recorder {
         let site = self.site(caller.tid, stream, work)?;
         let submission = Submission { site, host_ns: caller.host_ns, bytes: work.bytes() };
         let clock = &mut self.clocks[self.streams[stream as usize].device];
-        write_pair(Some((submission, time)), clock, &mut self.part);
+        rows::write(Some((submission, time)), clock, &mut self.part);
         Some(())
     }
 
@@ -149,13 +201,23 @@ impl Recorder {
     fn define(&mut self, mut encoded: &[u64]) -> Option<()> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let entry = match Record::decode(&mut encoded)? {
-            Record::Device { id, runtime, index, name } if id as usize == self.clocks.len() => {
+            Record::Device { id, runtime, index, simulated, name }
+                if id as usize == self.clocks.len() =>
+            {
                 self.clocks.push(DeviceClock::default());
+                self.task_logs.push(None);
                 let runtime = runtime_name(runtime).into();
-                Entry::Device(id, store::Device { runtime, index, name: text(name) })
+                Entry::Device(id, store::Device { runtime, index, name: text(name), simulated })
+            }
+            Record::Chip { device, chip_code, counter_khz } => {
+                let log = TaskLogJoin::new(Family::of_chip_code(chip_code)?, counter_khz);
+                *self.task_logs.get_mut(device as usize)? = Some(Box::new(log));
+                return Some(());
             }
             Record::Stream { id, device, number } if id as usize == self.streams.len() => {
-                self.clocks.get(device as usize)?;
+                if let Some(log) = self.task_logs.get_mut(device as usize)? {
+                    log.add_stream(id, number);
+                }
                 self.streams.push(Stream { device: device as usize, tasks: Join::default() });
                 Entry::Stream(id, store::Stream { device, number })
             }
@@ -205,26 +267,11 @@ impl Recorder {
     }
 }
 
-#[inline(always)]
-fn write_pair(
-    pair: Option<(Submission, DeviceTime)>,
-    clock: &mut DeviceClock,
-    part: &mut PartWriter,
-) {
-    let Some((Submission { site, host_ns, bytes }, time)) = pair else { return };
-    let time = time.and_then(|(start, end)| {
-        // Drivers mark a time that they did not take with 0.
-        let duration_ns =
-            end.checked_sub(start).filter(|_| start != 0).ok_or(NoTime::Unavailable)?;
-        Ok(Span { start_ns: clock.host_time(start, host_ns), duration_ns })
-    });
-    part.row(&Row { site, launch_ns: host_ns, bytes, time });
-}
-
 fn runtime_name(runtime: Runtime) -> &'static str {
     match runtime {
         Runtime::OpenCl => "opencl",
         Runtime::Cuda => "cuda",
+        Runtime::Ascend => "ascend",
     }
 }
 

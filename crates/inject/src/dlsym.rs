@@ -34,7 +34,9 @@ unsafe extern "C" fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_v
 unsafe fn hook_for(name: *const c_char) -> Option<&'static Hook> {
     // SAFETY: by this function's contract.
     let name = unsafe { CStr::from_ptr(name) };
-    crate::opencl::hook_named(name).or_else(|| crate::cuda::hook_named(name))
+    [crate::opencl::hook_named, crate::ascend::hook_named, crate::cuda::hook_named]
+        .iter()
+        .find_map(|named| named(name))
 }
 
 unsafe extern "C" fn choose(handle: *mut c_void, name: *const c_char) -> Dlsym {

@@ -35,6 +35,10 @@ pub trait Missing {
     const MISSING: Self;
 }
 
+impl Missing for usize {
+    const MISSING: Self = 0;
+}
+
 impl Missing for () {
     const MISSING: Self = ();
 }

@@ -9,6 +9,7 @@
 mod hook;
 
 mod annotations;
+mod ascend;
 mod cuda;
 mod dlsym;
 mod engine;

@@ -108,7 +108,8 @@ pub fn open(domain: &[u8], message: &[u8]) -> Option<u64> {
     Some(id)
 }
 
-pub fn close(id: u64) -> Option<()> {
+/// Gives the thread that opened it, and the ranges that it still has open.
+pub fn close(id: u64) -> Option<(u32, Scope)> {
     let (end_ns, session) = (Some(now_ns()), session()?);
     let mut registry = lock(REGISTRY.get());
     let Open { label, tid, start_ns, thread } = registry.open.remove(&id)?;
@@ -117,9 +118,11 @@ pub fn close(id: u64) -> Option<()> {
         ranges.remove(index);
         registry.rescope(session, &thread, &mut ranges, index);
     }
+    let left = ranges.last().map_or(Scope::default(), |range| range.2);
     drop((ranges, registry));
     let record = Record::Range { label: label.id, tid, start_ns, end_ns };
-    session.write(|writer| writer.push(&record)).then_some(())
+    session.write(|writer| writer.push(&record));
+    Some((tid, left))
 }
 
 pub fn mark(domain: &[u8], message: &[u8]) -> Option<()> {

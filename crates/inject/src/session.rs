@@ -46,7 +46,7 @@ struct PrivateRings {
 
 #[derive(Clone, Copy)]
 pub struct Device {
-    id: u32,
+    pub id: u32,
     /// What users call it.
     pub index: u32,
 }
@@ -147,6 +147,7 @@ impl Session {
         &self,
         runtime: Runtime,
         handle: usize,
+        simulated: bool,
         describe: impl FnOnce() -> (u32, Vec<u8>),
     ) -> Option<Device> {
         let handle = (runtime, handle);
@@ -158,7 +159,7 @@ impl Session {
                 let id = shared.devices.len() as u32;
                 shared
                     .writer
-                    .push(&Record::Device { id, runtime, index, name: &name })
+                    .push(&Record::Device { id, runtime, index, simulated, name: &name })
                     .then_some(())?;
                 shared.devices.insert(handle, Device { id, index });
             }
@@ -177,6 +178,16 @@ impl Session {
     }
 
     pub fn kernel(&self, name: &[u8], binary: u64) -> Option<&'static Kernel> {
+        self.kernel_known_as(name, &[], binary)
+    }
+
+    /// `--kernel-name` also admits it by its `aliases`.
+    pub fn kernel_known_as(
+        &self,
+        name: &[u8],
+        aliases: &[&[u8]],
+        binary: u64,
+    ) -> Option<&'static Kernel> {
         let mut shared = lock(&self.shared);
         let known: &HashMap<(&[u8], u64), &'static Kernel> = &shared.kernels;
         if let Some(&kernel) = known.get(&(name, binary)) {
@@ -184,7 +195,8 @@ impl Session {
         }
         let id = shared.kernels.len() as u32;
         let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.as_ref());
-        let matches = names.is_none_or(|names| names.matches_symbol(name));
+        let matches = names
+            .is_none_or(|names| [name].iter().chain(aliases).any(|it| names.matches_symbol(it)));
         shared.writer.push(&Record::Kernel { id, binary, matched: matches, name }).then_some(())?;
         let kernel = Box::leak(Box::new(Kernel { id, name: Vec::leak(name.into()), matches }));
         shared.kernels.insert((kernel.name, binary), kernel);

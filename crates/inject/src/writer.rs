@@ -38,7 +38,13 @@ impl Writer {
             self.wake_at = self.producer.written() + WORDS_BETWEEN_WAKES;
             self.arena.wake_controller();
         }
-        if let (false, Record::Submitted { work, .. }) = (pushed, record) {
+        if let (
+            false,
+            Record::Submitted { work, .. }
+            | Record::Node { work, .. }
+            | Record::Blocking { work, .. },
+        ) = (pushed, record)
+        {
             count_dropped(self.arena, matches!(work, Work::Kernel { .. }));
         }
         pushed

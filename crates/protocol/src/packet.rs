@@ -7,9 +7,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::VERSION;
+use crate::ascend;
 use crate::settings::Settings;
 
-const MAX_PACKET_BYTES: usize = 4 << 20;
+/// It holds a kernel's ELF, and a dozen counter passes over the most blocks that it can have.
+const MAX_PACKET_BYTES: usize = 1 << 30;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
@@ -18,7 +20,7 @@ pub enum Request {
     /// A launch was selected, and its collection starts.
     OutputPath { part: u32, device: u32, kernel: Vec<u8> },
     /// The collection of a launch is over. No measurement: the runtime refused the launch.
-    Collected { profile: u32, measurement: Option<Measurement> },
+    Collected { profile: u32, measurement: Option<Box<Measurement>> },
     /// The last launch wanted on a device has finished.
     DeviceFinished { part: u32, device: u32 },
 }
@@ -48,6 +50,7 @@ pub struct Measurement {
     pub counters: Vec<(String, f64)>,
     /// What else the user should know, such as why counters are missing.
     pub notes: Vec<String>,
+    pub ascend: Option<ascend::Collected>,
 }
 
 fn config() -> impl bincode::config::Config {
@@ -71,8 +74,11 @@ pub(crate) fn decode<T: DeserializeOwned>(mut source: impl Read) -> io::Result<T
         return Err(io::Error::other(format!("it speaks protocol {version}, not {VERSION}")));
     }
     check_size(length)?;
-    let mut body = vec![0; length];
-    source.read_exact(&mut body)?;
+    // This grows with what arrives, and not with what was announced.
+    let mut body = Vec::new();
+    if source.take(length as u64).read_to_end(&mut body)? < length {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
     Ok(bincode::serde::decode_from_slice(&body, config()).map_err(io::Error::other)?.0)
 }
 

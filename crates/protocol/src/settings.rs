@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::ascend::CounterPlan;
 use crate::pattern::NamePatterns;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +14,7 @@ pub struct Settings {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProfileSettings {
     pub selection: Selection,
+    pub replay: ReplayMode,
     pub warm_up: u32,
     pub repeat: u32,
     /// Whether to report when a device's last selected launch has finished.
@@ -21,6 +23,18 @@ pub struct ProfileSettings {
     pub warm_cache: bool,
     /// CUPTI's names of the counters to read.
     pub cuda_counters: Vec<String>,
+    pub ascend_counters: Vec<CounterPlan>,
+}
+
+/// What is run again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ReplayMode {
+    #[default]
+    Kernel,
+    /// All launches of a range, in their order, once it has closed.
+    Range,
+    /// The controller starts the program again for each pass. This run is for that one, from 0.
+    Application(u32),
 }
 
 /// Which launches are profiled. The counts are kept per process and device.

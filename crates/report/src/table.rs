@@ -144,7 +144,13 @@ fn profiles(summary: &Summary, length: Length) -> String {
         if let Some(reason) = &profile.reason {
             reasons += &format!("{label} was not replayed: {}.\n", printable(reason));
         }
-        for remark in profile.roofline.iter().map(verdict).chain(profile.notes.clone()) {
+        for remark in profile
+            .roofline
+            .iter()
+            .map(verdict)
+            .chain(profile.advice.clone())
+            .chain(profile.notes.clone())
+        {
             reasons += &format!("{label}: {}\n", printable(&remark));
         }
         rows.push(vec![

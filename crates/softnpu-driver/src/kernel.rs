@@ -82,6 +82,12 @@ impl Kernel {
             3 => footprint.grow_each(pointer(0), number(1), number(2), number(3)),
             4 => footprint.add(pointer(0), pointer(1), pointer(2), number(3)),
             5 => meet(pointer(0), pointer(1)),
+            6 => footprint.add(pointer(0), pointer(1), pointer(2), pointer(4).get(0)),
+            7 => {
+                let counter = Address(!number(2));
+                footprint.grow(counter, 1, 1);
+                footprint.grow(pointer(0), number(1), counter.get::<u32>(0) as usize);
+            }
             other => panic!("softnpu has no kernel function {other}"),
         }
         footprint

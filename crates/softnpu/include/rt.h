@@ -71,6 +71,7 @@ int rtsDeviceGetInfo(uint32_t id, int attribute, int64_t *value);
 int rtsGetLogicDevIdByUserDevId(int32_t id, int32_t *driver_id);
 int rtGetVisibleDeviceIdByLogicDeviceId(int32_t id, int32_t *driver_id);
 int rtDeviceSynchronize(void);
+int rtDeviceSynchronizeWithTimeout(int32_t ms);
 int rtCtxCreateEx(aclrtContext *context, uint32_t flags, int32_t id);
 int rtCtxDestroyEx(aclrtContext context);
 int rtCtxSetCurrent(aclrtContext context);

@@ -17,6 +17,8 @@ enum softnpu_function {
     SOFTNPU_GROW_EACH, // (uint32_t **table, count, addend, entries)
     SOFTNPU_ADD,       // (const float *x, const float *y, float *sum, count)
     SOFTNPU_MEET,      // (uint32_t *mine, const uint32_t *theirs): ++*mine, then waits for theirs to match
+    SOFTNPU_ADD_TILED, // (x, y, sum, workspace, const uint64_t *count)
+    SOFTNPU_HIDDEN,    // (data, count, ~counter): grows *counter by 1, and then data by that
 };
 
 // A cube-led block has one cube and two vector cores; a vector-led block has one of each.
@@ -58,7 +60,7 @@ static inline void softnpu_append_entry(struct softnpu_bytes *to, uint16_t tag, 
 }
 
 static inline struct softnpu_bytes softnpu_metadata(struct softnpu_kernel kernel) {
-    static const uint32_t types[] = {3, 2, 4, 5}, parameters[] = {1, 3, 3, 4, 4, 2};
+    static const uint32_t types[] = {3, 2, 4, 5}, parameters[] = {1, 3, 3, 4, 4, 2, 5, 3};
     uint32_t mixed = kernel.cores >= SOFTNPU_CUBE_LED, count = parameters[kernel.function] + mixed;
     struct softnpu_bytes entries = {0};
     softnpu_append_entry(&entries, 1, &types[kernel.cores], 4);

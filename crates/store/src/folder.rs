@@ -48,6 +48,10 @@ impl RunFolder {
         &self.path
     }
 
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
     pub fn new_part(&self, number: u32) -> PartWriter {
         PartWriter::create(self.path.join(PARTS_FOLDER).join(format!("{number:06}.part")))
     }

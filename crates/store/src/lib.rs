@@ -7,6 +7,7 @@ pub mod dump;
 mod error;
 mod folder;
 mod frame;
+mod import;
 mod model;
 mod part_reader;
 mod part_writer;

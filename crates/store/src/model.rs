@@ -22,6 +22,8 @@ pub struct ProfileOptions {
     pub kernel_name: Option<String>,
     /// With `--mstx`: the messages of `--mstx-include`, or none for any range.
     pub ranges: Option<Vec<String>>,
+    #[serde(default)]
+    pub replay_mode: ReplayMode,
     pub launch_count: u32,
     pub launch_skip: u64,
     pub launch_skip_before_match: u64,
@@ -30,6 +32,18 @@ pub struct ProfileOptions {
     pub warm_cache: bool,
     /// The groups of `--aic-metrics`, split by commas.
     pub metrics: String,
+    /// No groups were named, so each dump gives those that it was collected for.
+    #[serde(default)]
+    pub metrics_as_collected: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReplayMode {
+    #[default]
+    Kernel,
+    Application,
+    Range,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -74,6 +88,9 @@ pub struct Device {
     pub runtime: String,
     pub index: u32,
     pub name: String,
+    /// Whether software stood in for it, so that its figures are invented.
+    #[serde(default)]
+    pub simulated: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use walkdir::{DirEntry, WalkDir};
 
+use crate::dump::{self, Dump};
 use crate::error::{Error, Result, cannot, damaged};
+use crate::folder::create_folder;
 use crate::{Block, FORMAT, MANIFEST_FILE, Manifest, PARTS_FOLDER, PROFILE_FILE, Part, Profile};
 
 pub struct Run {
@@ -48,6 +51,28 @@ impl Run {
         blocks
     }
 
+    /// That of the profile in `folder`. Only a launch on an Ascend device has one.
+    pub fn dump(&self, folder: &Path) -> Option<Result<Dump>> {
+        Some(self.path.join(folder).join(dump::FOLDER))
+            .filter(|it| it.exists())
+            .map(|it| Dump::read(&it))
+    }
+
+    /// Moves all that is in the folder of a profile to `folder`.
+    pub fn move_profile(&mut self, index: usize, folder: &Path) -> Result<()> {
+        let (from, to) = (self.path.join(&self.profiles[index].0), self.path.join(folder));
+        if from != to {
+            create_folder(&to)?;
+            for entry in children(&from)? {
+                fs::rename(&entry, to.join(entry.file_name().unwrap_or_default()))
+                    .map_err(cannot("move", &entry))?;
+            }
+            let _ = from.ancestors().try_for_each(fs::remove_dir);
+            self.profiles[index].0 = folder.into();
+        }
+        Ok(())
+    }
+
     fn load_parts(&mut self) -> Result<()> {
         let files = children(&self.path.join(PARTS_FOLDER))?;
         for file in files.into_iter().filter(|file| file.extension() == Some("part".as_ref())) {
@@ -62,16 +87,17 @@ impl Run {
     }
 
     fn load_profiles(&mut self) -> Result<()> {
-        let mut folders = vec![self.path.clone()];
-        for _level in ["device", "kernel", "ordinal"] {
-            let below: Result<Vec<_>> = folders.iter().map(|folder| children(folder)).collect();
-            folders = below?.into_iter().flatten().filter(|path| path.is_dir()).collect();
-        }
-        for folder in folders.iter().filter(|folder| folder.join(PROFILE_FILE).exists()) {
-            let relative = folder.strip_prefix(&self.path).unwrap_or(folder).to_owned();
-            let result = read_json(&folder.join(PROFILE_FILE))
-                .map(|profile| self.profiles.push((relative, profile)));
-            self.note(result);
+        // A launch's folder is the run itself, or up to three levels below it.
+        let is_shown =
+            |it: &DirEntry| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in WalkDir::new(&self.path).max_depth(4).into_iter().filter_entry(is_shown) {
+            let file = entry.map_err(|cause| cannot("read", &self.path)(cause.into()))?.into_path();
+            if let Some(folder) = file.parent().filter(|_| file.ends_with(PROFILE_FILE)) {
+                let relative = folder.strip_prefix(&self.path).unwrap_or(folder).to_owned();
+                let result =
+                    read_json(&file).map(|profile| self.profiles.push((relative, profile)));
+                self.note(result);
+            }
         }
         self.profiles.sort_by_key(|(_, profile)| profile.id);
         Ok(())

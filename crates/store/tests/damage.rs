@@ -13,7 +13,10 @@ fn rows() -> Vec<Row> {
 fn write_run(parent: &Path) -> PathBuf {
     let folder = RunFolder::create(parent, vec!["app".into()], None).unwrap();
     let mut part = folder.new_part(0);
-    part.entry(&Entry::Device(0, Device { runtime: "opencl".into(), index: 0, name: "d".into() }));
+    part.entry(&Entry::Device(
+        0,
+        Device { runtime: "opencl".into(), index: 0, name: "d".into(), simulated: false },
+    ));
     part.entry(&Entry::Stream(0, Stream { device: 0, number: 0 }));
     part.entry(&Entry::Site(Site {
         tid: 1,

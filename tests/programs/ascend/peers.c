@@ -1,5 +1,6 @@
 // Ranks in a ring of processes, 2 or as the argument says, each on its own device. Each launches
 // `alone`, then 3 times `meet`, which ends only when the next rank has launched it as often.
+// The kernels of the rank that a second argument names have `chosen_` before their names.
 #include "common.h"
 
 #include <sys/mman.h>
@@ -8,7 +9,7 @@ enum { KEY_SIZE = 65, ANY_PROCESS = 1 };
 
 static struct { pthread_barrier_t barrier; char keys[64][KEY_SIZE]; } *shared;
 
-static void run_rank(int rank, int ranks) {
+static void run_rank(int rank, int ranks, int is_chosen) {
     struct { void *mine, *theirs; } args;
     uint32_t arrivals = 0;
     CHECK(aclInit(NULL));
@@ -19,8 +20,8 @@ static void run_rank(int rank, int ranks) {
     CHECK(aclrtIpcMemGetExportKey(args.mine, 4, shared->keys[rank], KEY_SIZE, ANY_PROCESS));
     pthread_barrier_wait(&shared->barrier);
     CHECK(aclrtIpcMemImportByKey(&args.theirs, shared->keys[(rank + 1) % ranks], 0));
-    grow(new_grow("alone"), stream, &buffer, 1);
-    aclrtFuncHandle meet = new_kernel("meet", SOFTNPU_MEET, SOFTNPU_VECTOR);
+    grow(new_grow(is_chosen ? "chosen_alone" : "alone"), stream, &buffer, 1);
+    aclrtFuncHandle meet = new_kernel(is_chosen ? "chosen_meet" : "meet", SOFTNPU_MEET, SOFTNPU_VECTOR);
     for (int i = 0; i < 3; i++) LAUNCH(meet, 1, stream, args);
     verify(stream, &buffer);
     CHECK(aclrtMemcpy(&arrivals, 4, args.theirs, 4, ACL_MEMCPY_DEVICE_TO_HOST));
@@ -39,7 +40,7 @@ int main(int argc, char **argv) {
     CHECK(pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED));
     CHECK(pthread_barrier_init(&shared->barrier, &attributes, ranks));
     for (int rank = 0; rank < ranks; rank++)
-        if (!fork()) run_rank(rank, ranks);
+        if (!fork()) run_rank(rank, ranks, rank == NUMBER(2, -1));
     while (wait(&status) > 0) CHECK(status);
     printf("ok %d ranks\n", ranks);
 }

@@ -23,7 +23,7 @@ static void describe_function(const char *name, enum softnpu_cores cores) {
     aclrtFuncHandle function = find(binary, name);
     char reported[64];
     void *cube, *vector;
-    int64_t type, ratio;
+    int64_t type, ratio = 0; // The runtime writes only its low half.
     size_t count, offset, size;
     CHECK(aclrtGetFunctionName(function, sizeof reported, reported));
     CHECK(aclrtFunctionGetBinary(function, &owner));

@@ -17,6 +17,7 @@ mod records;
 mod roofs;
 mod row;
 mod signal;
+mod stored;
 mod summary;
 
 pub use chips::Chip;
@@ -24,8 +25,9 @@ pub use columns::Table;
 pub use formula::{Traffic, Value};
 pub use launch::{KernelKind, Launch, analyse};
 pub use occupancy::{CoreLoad, Occupancy};
-pub use plan::{Plan, plan};
+pub use plan::{Plan, counter_plans, plan};
 pub use protocol::ascend::{Block, CoreKind};
 pub use roofs::{Chart, Rooflines};
 pub use row::Row;
 pub use signal::{Path, Pipe, Signal};
+pub use stored::launch_in;

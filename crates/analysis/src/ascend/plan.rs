@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use protocol::ascend::CoreKind;
+use protocol::ascend::{self, CoreKind, CounterPlan, FAMILIES};
 use store::dump::Pass;
 
 use super::chips::{Arithmetic, Chip};
@@ -20,6 +20,27 @@ pub struct Plan {
 }
 
 type Events = BTreeSet<u16>;
+
+/// For every family whose counters are known, since the program has yet to choose a device.
+pub fn counter_plans(groups: &MetricGroups) -> Vec<CounterPlan> {
+    let of_chip = |chip: Chip| {
+        let Plan { passes, l2 } = plan(&chip, groups);
+        let passes =
+            passes.into_iter().map(|Pass { cube, vector, .. }| ascend::Events { cube, vector });
+        let between_marks = groups.contains(&MetricGroup::KernelScale);
+        CounterPlan {
+            chip_code: chip.family().chip_code,
+            passes: passes.collect(),
+            l2,
+            between_marks,
+        }
+    };
+    FAMILIES
+        .iter()
+        .filter_map(|family| Chip::of(family.soc_prefixes[0]).ok())
+        .map(of_chip)
+        .collect()
+}
 
 pub fn plan(chip: &Chip, groups: &MetricGroups) -> Plan {
     let [mut cube, mut vector] = [CoreKind::Cube, CoreKind::Vector].map(|kind| {

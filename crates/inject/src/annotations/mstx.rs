@@ -5,8 +5,8 @@ use std::ffi::c_char;
 use super::{GetTable, Name, fill, handle_for, name, text};
 use crate::host::guard::shield;
 use crate::host::pointer::In;
-use crate::ranges;
 use crate::session::session;
+use crate::{engine, ranges};
 
 type Message<'a> = In<'a, c_char>;
 
@@ -35,7 +35,7 @@ extern "C" fn start(message: Message, stream: usize) -> u64 {
 }
 
 extern "C" fn end(range: u64) {
-    shield(|| ranges::close(range));
+    shield(|| engine::range::close(range));
 }
 
 extern "C" fn domain(called: Message) -> Name<'static> {

@@ -6,8 +6,8 @@ use std::ffi::c_char;
 use super::{GetTable, Name, fill, handle_for, name, text};
 use crate::host::guard::shield;
 use crate::host::pointer::In;
-use crate::ranges;
 use crate::session::session;
+use crate::{engine, ranges};
 
 /// What a push or a pop returns without a tool.
 const NO_DEPTH: i32 = -2;
@@ -120,7 +120,7 @@ extern "C" fn start<M: Message>(message: M) -> u64 {
 }
 
 extern "C" fn end(range: u64) {
-    shield(|| ranges::close(range));
+    shield(|| engine::range::close(range));
 }
 
 extern "C" fn push<M: Message>(message: M) -> i32 {
@@ -155,7 +155,7 @@ extern "C" fn pop_in(domain: Name) -> i32 {
         let index = stack.iter().rposition(|it| it.0 == identity(domain))?;
         Some(stack.remove(index).1)
     };
-    shield(|| ranges::close(PUSHED.try_with(innermost).ok()??));
+    shield(|| engine::range::close(PUSHED.try_with(innermost).ok()??));
     NO_DEPTH
 }
 

@@ -14,7 +14,7 @@ use crate::session::{Device, Session};
 static STREAMS: PerProcess<Mutex<HashMap<(Ordinal, u32), u32>>> = PerProcess::new();
 
 pub fn device(session: &Session, ordinal: Ordinal) -> Option<Device> {
-    session.device(Runtime::Cuda, ordinal as usize, || {
+    session.device(Runtime::Cuda, ordinal as usize, false, || {
         let text = |get: fn(Out<u8>, u32, Ordinal) -> Status| {
             let mut text = [0; 256];
             get(Out::of_slice(&mut text), 255, ordinal);

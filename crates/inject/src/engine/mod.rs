@@ -1,7 +1,10 @@
 //! `profile`, for every runtime: which launches are selected, and how they are replayed.
 
 mod allocations;
+mod first_touch;
 mod gate;
+mod passes;
+pub mod range;
 mod reach;
 mod selector;
 mod snapshot;
@@ -11,10 +14,13 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use protocol::packet::{Measurement, Reply, Request};
-use protocol::settings::ProfileSettings;
+use protocol::settings::{ProfileSettings, ReplayMode};
 
 pub use self::allocations::{Allocation, Allocations, Sharing};
+pub use self::first_touch::FirstTouch;
 pub use self::gate::{Closed, Gate, Passage};
+use self::passes::Alone;
+pub use self::passes::ReplayTogether;
 pub use self::reach::{DeviceMemory, addresses_in};
 use self::selector::{Selector, Verdict};
 pub use self::snapshot::Snapshot;
@@ -83,7 +89,9 @@ pub struct Decision {
     device: u32,
     verdict: Verdict,
     /// The controller's id for a selected launch, and what came of it.
-    profile: Option<(u32, Measurement)>,
+    profile: Option<(u32, Box<Measurement>)>,
+    /// Present for a launch that was recorded for range replay.
+    place_in_range: Option<usize>,
 }
 
 /// `None` unless this process runs under `profile`.
@@ -103,46 +111,40 @@ impl Profiler {
         &self.state.gate
     }
 
-    /// Call before the real launch. `prepare` runs only if the launch is selected.
+    /// Call before the real launch. `prepare` runs only if the launch is selected, for kernel replay.
     pub fn consider<R: Replay>(
         self,
         device: u32,
         kernel: &Kernel,
         prepare: impl FnOnce(Turn) -> Result<R, Declined>,
     ) -> Decision {
+        let mut decision = self.select(device, kernel);
+        if self.settings.replay == ReplayMode::Kernel {
+            decision.measure(|turn| Ok(self.measure_together(1, Alone(prepare(turn)?))?.remove(0)));
+        }
+        decision
+    }
+
+    /// The same, for a runtime that measures in its own way.
+    pub fn select(self, device: u32, kernel: &Kernel) -> Decision {
         let selection = &self.settings.selection;
         let verdict = match selection.ranges.is_none() || ranges::current(self.session).included {
             true => self.with_selector(device, |it| it.decide(selection, kernel.matches)),
             false => Verdict::NotWanted,
         };
-        let profile = (verdict == Verdict::Selected).then(|| {
-            let (part, kernel) = (self.session.part, kernel.name.into());
+        let request =
+            || Request::OutputPath { part: self.session.part, device, kernel: kernel.name.into() };
+        let profile = match (verdict == Verdict::Selected).then(|| self.session.request(&request()))
+        {
+            Some(Some(Reply::OutputPath { profile, .. })) => Some((profile, Box::default())),
             // With the controller gone, a replay would be for nobody.
-            let Reply::OutputPath { profile, .. } =
-                self.session.request(&Request::OutputPath { part, device, kernel })?
-            else {
-                return None;
-            };
-            let is_last = self.with_selector(device, |it| it.is_exhausted(selection));
-            let measured = prepare(Turn { is_last }).and_then(|replay| self.measure(replay));
-            let declined = |reason| Measurement { reason: Some(reason), ..Measurement::default() };
-            Some((profile, measured.unwrap_or_else(declined)))
-        });
-        Decision { profiler: self, device, verdict, profile: profile.flatten() }
+            _ => None,
+        };
+        Decision { profiler: self, device, verdict, profile, place_in_range: None }
     }
 
-    fn measure(self, mut replay: impl Replay) -> Result<Measurement, Declined> {
-        loop {
-            let mut measurement = Measurement::default();
-            (0..self.settings.warm_up).try_for_each(|_| replay.pass().map(drop))?;
-            replay.count(&mut measurement)?;
-            while measurement.samples_ns.len() < self.settings.repeat as usize {
-                measurement.samples_ns.push(replay.pass()?);
-            }
-            if !replay.must_start_over() {
-                return Ok(measurement);
-            }
-        }
+    fn is_exhausted(self, device: u32) -> bool {
+        self.with_selector(device, |it| it.is_exhausted(&self.settings.selection))
     }
 
     /// About how many passes a replay takes.
@@ -152,6 +154,13 @@ impl Profiler {
 
     /// Call once the device time of a selected launch is published.
     pub fn launch_finished(self, device: u32) {
+        // There, a launch is finished once its range is.
+        if self.settings.replay != ReplayMode::Range {
+            self.count_finished(device);
+        }
+    }
+
+    fn count_finished(self, device: u32) {
         let all = self.with_selector(device, |it| it.finish_one(&self.settings.selection));
         if all && self.settings.kill {
             self.session.request(&Request::DeviceFinished { part: self.session.part, device });
@@ -169,15 +178,49 @@ impl Decision {
         self.profile.as_ref().map_or(0, |(id, _)| *id)
     }
 
+    /// `None` unless it is profiled.
+    pub fn measurement(&mut self) -> Option<&mut Measurement> {
+        self.profile.as_mut().map(|(_, measurement)| &mut **measurement)
+    }
+
+    /// `replay` runs only if it is profiled.
+    pub fn measure(&mut self, replay: impl FnOnce(Turn) -> Result<Measurement, Declined>) {
+        if let Some((_, measurement)) = &mut self.profile {
+            match replay(Turn { is_last: self.profiler.is_exhausted(self.device) }) {
+                Ok(measured) => **measurement = measured,
+                Err(reason) => measurement.reason = Some(reason),
+            }
+        }
+    }
+
+    pub fn decline(&mut self, reason: Declined) {
+        self.measure(|_| Err(reason));
+    }
+
     /// Whether to wait for the real launch, so that `--kill` comes right after it. A launch that
     /// was replayed is known to finish by itself.
     pub fn should_wait(&self) -> bool {
-        let replayed = self.profile.as_ref().is_some_and(|(_, it)| it.reason.is_none());
+        let replayed = self.profile.as_ref().is_some_and(|(_, it)| !it.samples_ns.is_empty());
         replayed && self.profiler.settings.kill
     }
 
     /// Call after the real launch. One that the runtime refused counts for nothing.
     pub fn settle(self, accepted: bool) -> Option<Reply> {
+        let mut unkept = range::keep(self, accepted)?;
+        let (profiler, device) = (unkept.profiler, unkept.device);
+        let has_no_range =
+            profiler.settings.replay == ReplayMode::Range && unkept.profile.is_some();
+        if has_no_range && unkept.measurement().is_some_and(|it| it.reason.is_none()) {
+            unkept.decline("range replay is not available on its runtime".into());
+        }
+        let reply = unkept.report(accepted);
+        if has_no_range && accepted {
+            profiler.count_finished(device);
+        }
+        reply
+    }
+
+    fn report(self, accepted: bool) -> Option<Reply> {
         if !accepted {
             self.profiler.with_selector(self.device, |selector| selector.refund(self.verdict));
         }

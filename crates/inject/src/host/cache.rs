@@ -23,7 +23,7 @@ impl Epoch {
     }
 
     #[inline(always)]
-    fn now(&self) -> u64 {
+    pub fn now(&self) -> u64 {
         self.0.load(Acquire) + fork::generation()
     }
 }

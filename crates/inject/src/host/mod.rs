@@ -7,9 +7,12 @@ pub mod guard;
 pub mod loader;
 pub mod pointer;
 pub mod room;
+mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+pub use self::threads::{on_own_thread, spawn};
 
 /// A panic has switched recording off already, so a poisoned lock needs no second one.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -37,26 +40,4 @@ pub fn poll<T>(limit: Duration, mut ask: impl FnMut() -> Option<T>) -> Option<T>
             answer => return answer,
         }
     }
-}
-
-/// Starts a thread of our own, which takes none of the program's signals and enters no hook.
-pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Option<()> {
-    let run = move || {
-        let _guard = guard::enter();
-        guard::shield(|| {
-            work();
-            Some(())
-        });
-    };
-    // SAFETY: all zeros is a valid set, and both calls get live ones.
-    let before = unsafe {
-        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        before
-    };
-    let spawned = std::thread::Builder::new().name(name.into()).spawn(run);
-    // SAFETY: this puts back the mask that was read above.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut()) };
-    spawned.ok().map(drop)
 }

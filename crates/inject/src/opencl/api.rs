@@ -26,6 +26,7 @@ real_functions! {
     fn clReleaseCommandQueue(queue: Queue) -> Status;
     fn clRetainKernel(kernel: Kernel) -> Status;
     fn clReleaseKernel(kernel: Kernel) -> Status;
+    fn clRetainMemObject(memory: Mem) -> Status;
     fn clReleaseMemObject(memory: Mem) -> Status;
     fn clSetMemObjectDestructorCallback(memory: Mem, callback: extern "C" fn(Mem, Address), data: Address) -> Status;
 

@@ -12,7 +12,7 @@ pub fn define(session: &Session, mut device: Device) -> Option<session::Device> 
     {
         device = parent;
     }
-    session.device(Runtime::OpenCl, device.0, || {
+    session.device(Runtime::OpenCl, device.0, false, || {
         (index(device).unwrap_or(0), device.text(cl::CL_DEVICE_NAME).unwrap_or_default())
     })
 }

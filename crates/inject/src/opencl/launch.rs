@@ -43,10 +43,11 @@ fn profiled(
     let decision = shield(|| {
         let kernel = kernels::identify(session, launch.kernel)?;
         let device = queues::with(session, command.queue, |queue| queue.device_index)?;
-        Some(
-            profiler
-                .consider(device, kernel, |_| replay::prepare(profiler, kernel, command, launch)),
-        )
+        let prepare = |_| replay::prepare(profiler, kernel, command, launch);
+        let mut decision = profiler.consider(device, kernel, prepare);
+        decision
+            .join_range(|range: &mut replay::Range| range.add(profiler, kernel, command, launch));
+        Some(decision)
     });
     let Some(decision) = decision else {
         return submit::recorded(session, command, || work(session, launch, 0), enqueue);

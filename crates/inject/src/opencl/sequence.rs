@@ -1,6 +1,6 @@
 //! Commands of ours that run one after another, also on an out-of-order queue.
 
-use super::api::Owned;
+use super::api::{Owned, clRetainEvent};
 use super::types::*;
 
 pub struct Sequence {
@@ -15,6 +15,10 @@ impl Sequence {
 
     pub fn last(&self) -> Option<Event> {
         self.last.as_ref().map(|event| event.0)
+    }
+
+    pub fn hold_last(&self) -> Option<Owned<Event>> {
+        self.last().filter(|&event| clRetainEvent(event) == OK)?.owned()
     }
 
     pub fn into_last(self) -> Option<Owned<Event>> {

@@ -8,7 +8,7 @@ use super::api::{ImageOf, Query, clReleaseEvent, clRetainEvent};
 use super::queues::{self, Pending, QueueState};
 use super::types::*;
 use super::{callbacks, harvest};
-use crate::engine::{Passage, Profiler};
+use crate::engine::{Passage, Profiler, range};
 use crate::host::guard::shield;
 use crate::host::now_ns;
 use crate::session::{Session, session};
@@ -46,7 +46,9 @@ pub fn transfer(
     let Some(session) = session() else { return enqueue(command.event) };
     let work = || {
         let (kind, bytes) = describe();
-        Some(Work::Transfer { kind, bytes: bytes as u64 })
+        let work = Work::Transfer { kind, bytes: bytes as u64 };
+        Profiler::of(session).inspect(|&profiler| range::note_transfer(profiler, work));
+        Some(work)
     };
     let status = recorded(session, command, work, enqueue);
     if blocking != cl::CL_FALSE && status == OK {

@@ -22,6 +22,9 @@ pub struct TaskLog {
     pub ticks: u64,
 }
 
+/// Every family's fields lie in this many leading words of a record.
+pub const TASK_LOG_WORDS: usize = 3;
+
 const PLACEHOLDER_SQE: u8 = 3;
 const EVENT_RECORD_SQE: u8 = 4;
 
@@ -35,8 +38,7 @@ impl TaskLog {
     /// `None` for a record of another type, or a cut one.
     #[inline]
     pub fn decode(family: &Family, record: &[u8]) -> Option<Self> {
-        // Every family's fields lie in these bytes, and a fixed length needs no more bounds checks.
-        let record: &[u8; 32] = record.first_chunk()?;
+        let record: &[u8; 8 * TASK_LOG_WORDS] = record.first_chunk()?;
         let (head, stream, task) = (u16_at(record, 0), u16_at(record, 4), u16_at(record, 6));
         let (kind, count, sqe_type) = match family.format {
             Format::Hwts => (head & 7, head >> 4, 0),

@@ -18,12 +18,16 @@ mod kind {
     pub const GAP: u8 = 13;
     pub const CALLED: u8 = 14;
     pub const REFUSED: u8 = 15;
-    pub const KERNEL_RAN: u8 = 16;
-    pub const TRANSFER_RAN: u8 = 17;
+    pub const RAN: u8 = 16;
+    pub const NODE: u8 = 17;
+    pub const BLOCKING: u8 = 18;
+    pub const TASK_LOG: u8 = 19;
+    pub const COUNTER: u8 = 20;
+    pub const CHIP: u8 = 21;
 }
 
 impl<'a> Record<'a> {
-    /// Lends the record's words to `sink`. Only records with text allocate.
+    /// Lends the record's words to `sink`. Only those of varying length allocate.
     #[inline(always)]
     pub fn encode<T>(&self, sink: impl FnOnce(&[u64]) -> T) -> T {
         use kind::*;
@@ -58,19 +62,32 @@ impl<'a> Record<'a> {
                 &[header(CALLED, 5, *tid), pair(*id, *scope), *host_ns, ids, more]
             }
             Self::Refused { id } => &[header(REFUSED, 1, *id)],
-            Self::Ran { id, stream, work: Work::Kernel { kernel, grid, .. }, start, end } => {
-                let ([x, y, z], [i, j, k]) = (grid.global, grid.local);
-                let (head, ids) = (header(KERNEL_RAN, 9, *id), pair(*stream, *kernel));
-                &[head, ids, *start, *end, pair(i, j), k.into(), x, y, z]
+            Self::Ran { id, stream, work, start, end } => {
+                &with_work(RAN, *id, [u64::from(*stream), *start, *end], work)
             }
-            Self::Ran { id, stream, work: Work::Transfer { kind, bytes }, start, end } => {
-                &[header(TRANSFER_RAN, 5, *id), pair(*stream, *kind as u32), *start, *end, *bytes]
+            Self::Node { key, execution, tid, host_ns, work } => {
+                let host_ns = host_ns << 1 | u64::from(execution.after_idle);
+                &with_work(NODE, *tid, [task(key), task(&execution.key), host_ns], work)
+            }
+            Self::Blocking { stream, tid, start_ns, end_ns, work } => {
+                &with_work(BLOCKING, *tid, [u64::from(*stream), *start_ns, *end_ns], work)
+            }
+            Self::TaskLog { device, read_ns, records } => {
+                let head = header(TASK_LOG, 2 + records.as_flattened().len(), *device);
+                &[&[head, *read_ns], records.as_flattened()].concat()
+            }
+            Self::Counter { device, ticks, host_before, host_after } => {
+                &[header(COUNTER, 4, *device), *ticks, *host_before, *host_after]
+            }
+            Self::Chip { device, chip_code, counter_khz } => {
+                &[header(CHIP, 2, *device), pair(u32::from(*chip_code), *counter_khz)]
             }
             Self::Clock { stream, device_ns, host_before, host_after } => {
                 &[header(CLOCK, 4, *stream), *device_ns, *host_before, *host_after]
             }
-            Self::Device { id, runtime, index, name } => {
-                &with_text(DEVICE, *id, &[pair(*runtime as u32, *index)], name)
+            Self::Device { id, runtime, index, simulated, name } => {
+                let fixed = [pair(*runtime as u32, *index), u64::from(*simulated)];
+                &with_text(DEVICE, *id, &fixed, name)
             }
             Self::Stream { id, device, number } => {
                 &[header(STREAM, 2, *id), pair(*device, *number)]
@@ -124,24 +141,35 @@ impl<'a> Record<'a> {
                 Self::Called { id, tid: field, host_ns, scope, call }
             }
             (REFUSED, []) => Self::Refused { id: field },
-            (KERNEL_RAN, &[ids, start, end, local, k, x, y, z]) => {
-                let ((stream, kernel), (i, j)) = (halves(ids), halves(local));
-                let grid = Grid { global: [x, y, z], local: [i, j, k as u32] };
-                let work = Work::Kernel { kernel, profile: 0, scope: 0, grid };
-                Self::Ran { id: field, stream, work, start, end }
+            (RAN, &[stream, start, end, ref rest @ ..]) => {
+                Self::Ran { id: field, stream: stream as u32, work: work(rest)?, start, end }
             }
-            (TRANSFER_RAN, &[ids, start, end, bytes]) => {
-                let (stream, kind) = halves(ids);
-                let work = Work::Transfer { kind: TransferKind::from_code(kind)?, bytes };
-                Self::Ran { id: field, stream, work, start, end }
+            (NODE, &[task, execution, time, ref rest @ ..]) => {
+                let execution = Execution { key: key(execution), after_idle: time & 1 != 0 };
+                let (host_ns, work) = (time >> 1, work(rest)?);
+                Self::Node { key: key(task), execution, tid: field, host_ns, work }
+            }
+            (BLOCKING, &[stream, start_ns, end_ns, ref rest @ ..]) => {
+                let (stream, work) = (stream as u32, work(rest)?);
+                Self::Blocking { stream, tid: field, start_ns, end_ns, work }
+            }
+            (TASK_LOG, &[read_ns, ref records @ ..]) => {
+                Self::TaskLog { device: field, read_ns, records: records.as_chunks().0 }
+            }
+            (COUNTER, &[ticks, host_before, host_after]) => {
+                Self::Counter { device: field, ticks, host_before, host_after }
+            }
+            (CHIP, &[chip]) => {
+                let (chip_code, counter_khz) = halves(chip);
+                Self::Chip { device: field, chip_code: chip_code as u8, counter_khz }
             }
             (CLOCK, &[device_ns, host_before, host_after]) => {
                 Self::Clock { stream: field, device_ns, host_before, host_after }
             }
-            (DEVICE, &[ids, ref name @ ..]) => {
+            (DEVICE, &[ids, simulated, ref name @ ..]) => {
                 let (runtime, index) = halves(ids);
-                let runtime = Runtime::from_code(runtime)?;
-                Self::Device { id: field, runtime, index, name: text(name)? }
+                let (runtime, simulated) = (Runtime::from_code(runtime)?, simulated != 0);
+                Self::Device { id: field, runtime, index, simulated, name: text(name)? }
             }
             (STREAM, &[ids]) => {
                 let (device, number) = halves(ids);
@@ -177,6 +205,33 @@ fn header(kind: u8, words: usize, field: u32) -> u64 {
     pair(u32::from(kind) | (words as u32) << 8, field)
 }
 
+#[inline(always)]
+fn with_work(kind: u8, field: u32, [a, b, c]: [u64; 3], work: &Work) -> [u64; 10] {
+    let head = header(kind, 10, field);
+    match *work {
+        Work::Kernel { kernel, profile, scope, grid } => {
+            let ([x, y, z], [i, j, k]) = (grid.global, grid.local);
+            [head, a, b, c, pair(kernel, k), pair(profile, scope), pair(i, j), x, y, z]
+        }
+        Work::Transfer { kind, bytes } => [head, a, b, c, u64::MAX, kind as u64, bytes, 0, 0, 0],
+    }
+}
+
+fn work(words: &[u64]) -> Option<Work> {
+    Some(match *words {
+        [u64::MAX, kind, bytes, ..] => {
+            Work::Transfer { kind: TransferKind::from_code(kind as u32)?, bytes }
+        }
+        [ids, rare, local, x, y, z] => {
+            let ((kernel, k), (profile, scope), (i, j)) =
+                (halves(ids), halves(rare), halves(local));
+            let grid = Grid { global: [x, y, z], local: [i, j, k] };
+            Work::Kernel { kernel, profile, scope, grid }
+        }
+        _ => return None,
+    })
+}
+
 fn with_text(kind: u8, field: u32, fixed: &[u64], text: &[u8]) -> Vec<u64> {
     let text = &text[..text.len().min(MAX_TEXT_BYTES)];
     let length = 2 + fixed.len() + text.len().div_ceil(8);
@@ -208,14 +263,21 @@ mod tests {
             let grid = Grid { global: large, local: small };
             let called = |call| Record::Called { id: a, tid: b, host_ns: x, scope: c, call };
             let ran = |work| Record::Ran { id: a, stream: b, work, start: x, end: y };
+            let (logs, copy) = ([large, [z, y, x]], Work::Transfer { kind: TransferKind::Fill, bytes: z });
+            let (execution, kernel) = (Execution { key, after_idle: a > b }, Work::Kernel { kernel: c, profile: a, scope: b, grid });
             let records = [
+                Record::Node { key: TaskKey { stream: c, task: a }, execution, tid: b, host_ns: x >> 1, work: kernel },
+                Record::Blocking { stream: a, tid: b, start_ns: x, end_ns: y, work: copy },
+                Record::TaskLog { device: a, read_ns: x, records: &logs },
+                Record::Counter { device: a, ticks: x, host_before: y, host_after: z },
+                Record::Chip { device: a, chip_code: b as u8, counter_khz: c },
                 submitted(Work::Kernel { kernel: b, profile: 0, scope: 0, grid }),
                 submitted(Work::Kernel { kernel: b, profile: a, scope: c, grid }),
                 submitted(Work::Transfer { kind: TransferKind::Fill, bytes: z }),
                 Record::Timed { key, start: x, end: y },
                 Record::Untimed { key, why: NoTime::Unavailable },
                 Record::Clock { stream: a, device_ns: x, host_before: y, host_after: z },
-                Record::Device { id: a, runtime: Runtime::OpenCl, index: b, name: &name },
+                Record::Device { id: a, runtime: Runtime::OpenCl, index: b, simulated: b > c, name: &name },
                 Record::Stream { id: a, device: b, number: c },
                 Record::Kernel { id: a, binary: x, matched: b > c, name: &name },
                 Record::Label { id: a, text: &name },

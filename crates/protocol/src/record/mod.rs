@@ -2,15 +2,26 @@
 
 mod codec;
 
+use crate::ascend::TASK_LOG_WORDS;
+
 /// Longer names and notes are cut.
 pub const MAX_TEXT_BYTES: usize = 256 << 10;
 
 /// Links a launch to its device time, which may come from another thread, and even first.
 /// `stream` is unique in its process and implies the device. `task` may wrap.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TaskKey {
     pub stream: u32,
     pub task: u32,
+}
+
+/// One run of a graph.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Execution {
+    /// The task that starts it, on the program's stream. That is `u32::MAX` if it is not known.
+    pub key: TaskKey,
+    /// Whether all earlier work on that stream was over.
+    pub after_idle: bool,
 }
 
 /// Work sizes. An unused dimension, or a local size left to the runtime, is 0.
@@ -58,7 +69,7 @@ macro_rules! coded {
 }
 
 coded!(TransferKind { HostToDevice, DeviceToHost, DeviceToDevice, HostToHost, Fill, Map });
-coded!(Runtime { OpenCl, Cuda });
+coded!(Runtime { OpenCl, Cuda, Ascend });
 coded!(
     /// Why a task will never have a device time.
     NoTime {
@@ -101,6 +112,36 @@ pub enum Record<'a> {
         key: TaskKey,
         why: NoTime,
     },
+    /// One execution of a graph's task, whose key is the same each time.
+    Node {
+        key: TaskKey,
+        execution: Execution,
+        tid: u32,
+        host_ns: u64,
+        work: Work,
+    },
+    /// A copy that was over when its call returned. Both times are the host's.
+    Blocking {
+        stream: u32,
+        tid: u32,
+        start_ns: u64,
+        end_ns: u64,
+        work: Work,
+    },
+    /// The leading words of records of an Ascend task log, which were read before `read_ns`.
+    /// They go through the late ring.
+    TaskLog {
+        device: u32,
+        read_ns: u64,
+        records: &'a [[u64; TASK_LOG_WORDS]],
+    },
+    /// An Ascend device's counter read `ticks` between two host times. This goes there too.
+    Counter {
+        device: u32,
+        ticks: u64,
+        host_before: u64,
+        host_after: u64,
+    },
     /// For a runtime that itself reports what ran: a call begins. `id` may wrap.
     Called {
         id: u32,
@@ -133,7 +174,14 @@ pub enum Record<'a> {
         id: u32,
         runtime: Runtime,
         index: u32,
+        simulated: bool,
         name: &'a [u8],
+    },
+    /// The device's times will come as a task log of this family.
+    Chip {
+        device: u32,
+        chip_code: u8,
+        counter_khz: u32,
     },
     /// `number` is what users call the stream.
     Stream {

@@ -1,17 +1,32 @@
 //! What identifies a launch, in its CSV file and on the console.
 
 use analysis::ascend::{KernelKind, Launch, Value};
+use store::dump::BasicInfo;
 
 pub const MIX_BLOCK_DIM: &str = "Mix Block Dim";
 
-pub fn fields(launch: &Launch) -> [(&'static str, String); 9] {
-    let info = &launch.info;
+pub type Field = (&'static str, String);
+
+pub fn fields(launch: &Launch) -> [Field; 9] {
+    listed(&launch.info, kind(launch), launch.microseconds, launch.mix_block_dim())
+}
+
+pub fn without_counters(info: &BasicInfo, microseconds: Option<f32>) -> [Field; 9] {
+    listed(info, "NA", microseconds, Value::Missing)
+}
+
+fn listed(
+    info: &BasicInfo,
+    kind: &str,
+    microseconds: Option<f32>,
+    mix_block_dim: Value,
+) -> [Field; 9] {
     [
         ("Op Name", short_name(&info.name).into()),
-        ("Op Type", kind(launch).into()),
-        ("Task Duration(us)", Value::from(launch.microseconds).to_string()),
+        ("Op Type", kind.into()),
+        ("Task Duration(us)", Value::from(microseconds).to_string()),
         ("Block Dim", number(info.block_dim)),
-        (MIX_BLOCK_DIM, launch.mix_block_dim().to_string()),
+        (MIX_BLOCK_DIM, mix_block_dim.to_string()),
         ("Device Id", number(info.device)),
         ("Pid", number(info.pid)),
         ("Current Freq", number(info.current_mhz)),

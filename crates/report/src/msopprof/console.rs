@@ -4,7 +4,8 @@ use std::path::Path;
 
 use analysis::ascend::Launch;
 
-use super::{SIMULATED, basic_info};
+use super::SIMULATED;
+use super::basic_info::{self, Field};
 use crate::printable;
 
 /// When the program has ended well.
@@ -19,11 +20,7 @@ pub fn saved_in(run: &Path) -> String {
 
 /// Warnings, summaries and basic information, as whole lines.
 pub fn launch(launch: &Launch) -> String {
-    let mut text: String = warnings(launch).map(|line| format!("[WARN]  {line}\n")).collect();
-    let fields = basic_info::fields(launch).map(|(name, value)| match value.as_str() {
-        "NA" if name == basic_info::MIX_BLOCK_DIM => format!("\t{name}: \n"),
-        value => format!("\t{name}: {}\n", printable(value)),
-    });
+    let mut text: String = warnings(launch).map(warning).collect();
     let sections = [
         ("Occupancy Summary Report", launch.occupancy.as_ref().map(|it| numbered(&it.advice))),
         (
@@ -31,14 +28,29 @@ pub fn launch(launch: &Launch) -> String {
             launch.rooflines.as_ref().map(|it| format!("\t{}\n", it.verdict)),
         ),
         ("Performance Summary Report", Some(numbered(&launch.advice))),
-        ("Operator Basic Information", Some(fields.concat())),
     ];
     for (title, body) in sections {
         if let Some(body) = body.filter(|body| !body.is_empty()) {
-            text += &format!("[INFO]  {title}:\n\n{body}\n");
+            text += &section(title, &body);
         }
     }
-    text
+    text + &basic_info(&basic_info::fields(launch))
+}
+
+pub(super) fn basic_info(fields: &[Field]) -> String {
+    let lines = fields.iter().map(|(name, value)| match value.as_str() {
+        "NA" if *name == basic_info::MIX_BLOCK_DIM => format!("\t{name}: \n"),
+        value => format!("\t{name}: {}\n", printable(value)),
+    });
+    section("Operator Basic Information", &lines.collect::<String>())
+}
+
+fn section(title: &str, body: &str) -> String {
+    format!("[INFO]  {title}:\n\n{body}\n")
+}
+
+pub(super) fn warning(text: &str) -> String {
+    format!("[WARN]  {}\n", printable(text))
 }
 
 pub(super) fn warnings(launch: &Launch) -> impl Iterator<Item = &str> {

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use kernscope_report::msopprof::write_tree;
 use tempfile::TempDir;
 
 use crate::results::{Exported, export};
@@ -42,7 +41,7 @@ fn assert_refused(exported: Exported, cause: &str) {
         "{:?}",
         exported.errors
     );
-    assert_eq!(fs::read_dir(exported.run.path()).unwrap().count(), 0);
+    assert!(store::Run::open(exported.run.path()).unwrap().profiles.is_empty());
 }
 
 #[test]
@@ -82,7 +81,7 @@ fn damage_is_named() {
     assert_refused(export_changed(dump, edit(info, |text| text[..85].into())), "cut short");
 
     let empty = TempDir::new().unwrap();
-    let error = write_tree(empty.path(), empty.path(), None, &mut |_| ()).unwrap_err();
+    let error = store::dump::find(empty.path()).unwrap_err();
     assert!(error.to_string().contains("not a dump/ folder"));
 }
 

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use analysis::MetricGroup;
 use analysis::ascend::{Chip, CoreKind, Launch, analyse, plan};
-use kernscope_report::msopprof::{console, write_tree};
+use kernscope_report::msopprof::console;
 use protocol::ascend::counter_records;
 use store::dump::Dump;
 use tempfile::TempDir;
 
-use crate::results::{export, table, viewer_blocks};
+use crate::results::{Exported, export, table, viewer_blocks};
 use crate::shared_data::shared_data;
 use crate::synthetic::{put, vector_kernel};
 
@@ -179,24 +179,20 @@ fn csv_files(folder: &Path) -> Vec<std::path::PathBuf> {
     files.filter(|file| file.extension() == Some("csv".as_ref())).collect()
 }
 
-/// Collects launches into a run, whose pids count from 0, and analyses them where they are.
-fn run_of(launches: &[(u32, &str)]) -> TempDir {
+/// The launches' pids count from 0.
+fn run_of(launches: &[(u32, &str)]) -> Exported {
     let (run, mut dump) = (TempDir::new().unwrap(), vector_kernel("BasicInfo", &[CYCLES], &[]));
     for (&(device, name), pid) in launches.iter().zip(0..) {
         (dump.info.device, dump.info.name, dump.info.pid) = (Some(device), name.into(), Some(pid));
         dump.write(&run.path().join(format!("collected/{pid}/dump"))).unwrap();
     }
-    let mut steps = Vec::new();
-    let failed =
-        write_tree(run.path(), run.path(), None, &mut |it| steps.push((it.done, it.total)));
-    assert_eq!(failed.unwrap(), 0);
-    assert!(steps.into_iter().eq((1..=launches.len()).map(|done| (done, launches.len()))));
-    assert!(!run.path().join("collected").exists());
-    run
+    let exported = export(run.path());
+    assert_eq!(exported.console.matches("Op Name").count(), launches.len());
+    exported
 }
 
-fn basic_info(run: &TempDir, folder: &str) -> (String, BTreeMap<String, String>) {
-    let folder = run.path().join(folder);
+fn basic_info(exported: &Exported, folder: &str) -> (String, BTreeMap<String, String>) {
+    let folder = exported.run.path().join(folder);
     let [file] = &csv_files(&folder)[..] else { panic!("{folder:?}") };
     assert!(folder.join("dump/DeviceProf1.bin").exists());
     (file.file_name().unwrap().to_str().unwrap().into(), table(file).remove(0))

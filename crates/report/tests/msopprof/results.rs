@@ -4,24 +4,30 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use kernscope_report::msopprof::{console, write_tree};
+use kernscope_report::msopprof::write_results;
 use serde_json::Value;
+use store::{Run, RunFolder, dump};
 use tempfile::TempDir;
 
 pub struct Exported {
-    pub run: TempDir,
+    pub run: RunFolder,
     pub console: String,
     pub errors: Vec<String>,
+    _parent: TempDir,
 }
 
 pub fn export(source: &Path) -> Exported {
-    let (run, mut console, mut errors) = (TempDir::new().unwrap(), String::new(), Vec::new());
-    let failed = write_tree(source, run.path(), None, &mut |progress| match progress.outcome {
-        Ok((launch, _)) => console += &console::launch(launch),
-        Err(error) => errors.push(error.to_string()),
+    let (parent, mut console) = (TempDir::new().unwrap(), String::new());
+    let folder = RunFolder::create(parent.path(), Vec::new(), None).unwrap();
+    let mut errors = folder.import(&dump::find(source).unwrap());
+    let mut run = Run::open(folder.path()).unwrap();
+    let mut summary = analysis::summarise(&run);
+    write_results(&mut run, &mut summary, &mut |outcome| match outcome {
+        Ok(lines) => console += &lines,
+        Err(error) => errors.push(error),
     });
-    assert_eq!(failed.unwrap(), errors.len());
-    Exported { run, console, errors }
+    let errors = errors.iter().map(ToString::to_string).collect();
+    Exported { run: folder, console, errors, _parent: parent }
 }
 
 impl Exported {

@@ -234,15 +234,17 @@ static struct stream *follow(struct stream **link) {
     return *link;
 }
 
-int rtDeviceSynchronize(void) {
+int rtDeviceSynchronizeWithTimeout(int32_t ms) {
     struct context *context;
     TRY(current_context(&context));
     for (struct stream *each = follow(&context->streams); each; each = follow(&each->next)) {
         REQUIRE(!each->capture, RT_STREAM_CAPTURED);
-        await_stream(each, -1);
+        REQUIRE(await_stream(each, ms), RT_SYNC_TIMEOUT);
     }
     return 0;
 }
+
+int rtDeviceSynchronize(void) { return rtDeviceSynchronizeWithTimeout(-1); }
 
 int rtGetStreamId(aclrtStream stream, int32_t *id) {
     if (!stream || !is_stream(stream)) TRY(resolve_stream(&stream));

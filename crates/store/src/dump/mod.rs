@@ -12,9 +12,11 @@ use serde::{Deserialize, Serialize};
 
 pub use info::BasicInfo;
 pub use releases::Habits;
-pub use tree::{ResultFolder, find, place, result_folders};
+pub use tree::{ResultFolder, find, result_folders};
 pub use write::write_kernel;
 
+/// In a launch's folder.
+pub const FOLDER: &str = "dump";
 const INFO_FILE: &str = "op_basic_info.txt";
 const COLLECTION_FILE: &str = "collection.json";
 const TASK_LOG_FILE: &str = "duration.bin";
@@ -66,6 +68,18 @@ struct Stored {
     kernel: String,
     #[serde(flatten)]
     collection: Collection,
+}
+
+impl Dump {
+    /// Adds what another start of the program collected of the same launch.
+    pub fn with_pass(mut self, other: Self) -> Self {
+        self.collection.passes.extend(other.collection.passes);
+        self.collection.timed.extend(other.collection.timed);
+        self.counters.extend(other.counters);
+        self.task_log.extend(other.task_log);
+        self.l2.extend(other.l2);
+        self
+    }
 }
 
 impl Pass {

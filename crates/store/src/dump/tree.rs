@@ -1,7 +1,6 @@
 //! msopprof's tree of result folders, whose depth follows what was collected.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -9,8 +8,6 @@ use walkdir::{DirEntry, WalkDir};
 use super::{BasicInfo, INFO_FILE};
 use crate::RunFolder;
 use crate::error::{Error, Result, cannot};
-use crate::folder::create_folder;
-use crate::run::children;
 
 /// Where one launch's results go.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,28 +59,4 @@ pub fn result_folders(launches: &[BasicInfo]) -> Vec<ResultFolder> {
         ResultFolder { path, csv_suffix: csv_suffix.clone() }
     });
     folders.collect()
-}
-
-/// Creates `folder` in `run` and gives it `dump` as its `dump/`: moved if it is the run's own,
-/// and copied otherwise.
-pub fn place(dump: &Path, run: &Path, folder: &ResultFolder) -> Result<()> {
-    let target = run.join(&folder.path).join("dump");
-    create_folder(&target)?;
-    // However they are spelled, a dump must not be copied over itself.
-    let [dump, run, target] =
-        [dump, run, &target].map(|it| it.canonicalize().map_err(cannot("read", it)));
-    let (dump, run, target) = (&dump?, run?, target?);
-    if *dump == target {
-        return Ok(());
-    }
-    if dump.starts_with(run) {
-        fs::rename(dump, &target).map_err(cannot("move", dump))?;
-        let _ = dump.ancestors().skip(1).try_for_each(fs::remove_dir);
-        return Ok(());
-    }
-    for file in children(dump)?.iter().filter(|file| file.is_file()) {
-        let copy = target.join(file.file_name().unwrap_or_default());
-        fs::copy(file, copy).map_err(cannot("copy", file))?;
-    }
-    Ok(())
 }

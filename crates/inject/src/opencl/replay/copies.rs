@@ -164,6 +164,10 @@ impl Copies {
     }
 }
 
+pub fn overlap(one: Mem, other: Mem) -> bool {
+    Extent::of(one).zip(Extent::of(other)).is_none_or(|(one, other)| one.overlaps(&other))
+}
+
 /// The host may be writing there, and a kernel may be waiting for that.
 fn refuse_if_mapped(extent: &Extent) -> Result<(), Declined> {
     let mapped: Vec<_> =

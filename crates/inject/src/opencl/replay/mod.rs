@@ -6,6 +6,7 @@
 mod copies;
 mod printing;
 mod quiet;
+mod range;
 mod source;
 mod svm;
 
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use self::copies::Copies;
 use self::quiet::refused;
+pub use self::range::Range;
 use self::svm::SavedSvm;
 use super::api::{self, BuildOf, Owned, Query};
 use super::objects::{Argument, KernelState, objects};
@@ -29,7 +31,7 @@ pub struct Prepared<'a> {
     sequence: Sequence,
     copies: Copies,
     svm: SavedSvm,
-    _kernel: Owned<Kernel>,
+    _kernel: OwnKernel,
     _closed: Closed<'static>,
 }
 
@@ -40,29 +42,13 @@ pub fn prepare<'a>(
     launch: Launch<'a>,
 ) -> Result<Prepared<'a>, Declined> {
     let queue = queues::known(command.queue).ok_or("its queue is unknown")?;
-    let program = launch.kernel.get(cl::CL_KERNEL_PROGRAM).ok_or("its program is unknown")?;
-    if printing::may_print(program, known) {
-        return Err("it may call printf".into());
-    }
-    let globals =
-        BuildOf(program, queue.device).get(cl::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
-    if globals.unwrap_or(0usize) > 0 {
-        return Err("its program has global variables, which cannot be saved".into());
-    }
-    let state = objects().kernels.get(&launch.kernel).cloned().unwrap_or_default();
-    let kernel = own_kernel(program, known.name)?;
-    let memory = memory_arguments(kernel.0, &state)?;
-
+    let kernel = OwnKernel::like(launch.kernel, known, &queue)?;
     let closed = quiet::hold_and_drain(profiler.gate(), &queue, command)?;
     let mut sequence = Sequence::new(command.queue);
-    let copies = Copies::make(&queue, memory.iter().map(|&(_, memory)| memory))?;
-    let svm = SavedSvm::save(queue.context, &state, &copies, &mut sequence)?;
-    set_arguments(kernel.0, &state)?;
-    for (index, original) in memory {
-        let copy = copies.stand_in(original).0.to_ne_bytes();
-        accepted(api::clSetKernelArg(kernel.0, index, copy.len(), In::of(&copy)))?;
-    }
-    let launch = Launch { kernel: kernel.0, ..launch };
+    let copies = Copies::make(&queue, kernel.memory())?;
+    let svm = SavedSvm::save(queue.context, &kernel.state, &copies, &mut sequence)?;
+    kernel.set_arguments(|original| copies.stand_in(original))?;
+    let launch = Launch { kernel: kernel.handle(), ..launch };
     Ok(Prepared { launch, queue, sequence, copies, svm, _kernel: kernel, _closed: closed })
 }
 
@@ -70,16 +56,64 @@ impl Replay for Prepared<'_> {
     fn pass(&mut self) -> Result<u64, Declined> {
         self.copies.refresh(&mut self.sequence).map_err(refused)?;
         self.sequence.then(|command| self.launch.enqueue(command)).map_err(refused)?;
-        let event = self.sequence.last().filter(|&event| api::clRetainEvent(event) == OK);
-        let event = event.and_then(Event::owned);
+        let event = self.sequence.hold_last();
         self.svm.restore(&mut self.sequence).map_err(refused)?;
         if let Err(reason) = quiet::wait_for(&self.sequence) {
             self.svm.abandon(&self.queue, &self.sequence);
             return Err(reason);
         }
-        let times = event.and_then(|event| event.0.times()).filter(|&(start, _)| start != 0);
-        let duration = times.and_then(|(start, end)| end.checked_sub(start));
-        duration.ok_or_else(|| "the driver gave no time for the replay".into())
+        duration_of(event)
+    }
+}
+
+fn duration_of(event: Option<Owned<Event>>) -> Result<u64, Declined> {
+    let times = event.and_then(|event| event.0.times()).filter(|&(start, _)| start != 0);
+    let duration = times.and_then(|(start, end)| end.checked_sub(start));
+    duration.ok_or_else(|| "the driver gave no time for the replay".into())
+}
+
+/// A twin of one of the program's kernel objects, and the arguments that it had.
+struct OwnKernel {
+    kernel: Owned<Kernel>,
+    state: KernelState,
+    memory: Vec<(u32, Mem)>,
+}
+
+impl OwnKernel {
+    fn like(
+        original: Kernel,
+        known: &'static session::Kernel,
+        queue: &QueueState,
+    ) -> Result<Self, Declined> {
+        let program = original.get(cl::CL_KERNEL_PROGRAM).ok_or("its program is unknown")?;
+        if printing::may_print(program, known) {
+            return Err("it may call printf".into());
+        }
+        let globals =
+            BuildOf(program, queue.device).get(cl::CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE);
+        if globals.unwrap_or(0usize) > 0 {
+            return Err("its program has global variables, which cannot be saved".into());
+        }
+        let state = objects().kernels.get(&original).cloned().unwrap_or_default();
+        let kernel = own_kernel(program, known.name)?;
+        let memory = memory_arguments(kernel.0, &state)?;
+        Ok(Self { kernel, state, memory })
+    }
+
+    fn handle(&self) -> Kernel {
+        self.kernel.0
+    }
+
+    fn memory(&self) -> impl Iterator<Item = Mem> {
+        self.memory.iter().map(|&(_, memory)| memory)
+    }
+
+    fn set_arguments(&self, stand_in: impl Fn(Mem) -> Mem) -> Result<(), Declined> {
+        set_arguments(self.kernel.0, &self.state)?;
+        self.memory.iter().try_for_each(|&(index, original)| {
+            let copy = stand_in(original).0.to_ne_bytes();
+            accepted(api::clSetKernelArg(self.kernel.0, index, copy.len(), In::of(&copy)))
+        })
     }
 }
 

@@ -56,6 +56,10 @@ impl SavedSvm {
         copied.map(|()| this).map_err(refused)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.saved.is_empty()
+    }
+
     pub fn restore(&self, sequence: &mut Sequence) -> Result<(), Status> {
         self.saved
             .iter()

@@ -1,0 +1,165 @@
+//! Application replay: the program is started again for each pass, and each selected launch gets
+//! one sample and one pass of counters from each start.
+
+use std::collections::HashMap;
+use std::io::stdin;
+use std::path::Path;
+use std::sync::Arc;
+
+use analysis::{ProfileResult, Summary, Variant};
+use anyhow::{Result, bail};
+use protocol::ascend::Family;
+use protocol::settings::Settings;
+use rustix::fs::{SeekFrom, seek, tell};
+use store::{Outcome, Run, RunFolder};
+
+use crate::args::ProfileOptions;
+use crate::collection::Launcher;
+use crate::program::Ending;
+use crate::{say, settings};
+
+/// Without counters to decide it, enough for a median.
+const STARTS_FOR_TIMING: u32 = 3;
+const SCRATCH_FOLDER: &str = ".again";
+
+pub struct Application<'a> {
+    launcher: &'a Launcher,
+    options: &'a ProfileOptions,
+    /// Where stdin stood at first, if it is a file.
+    input_offset: Option<u64>,
+}
+
+impl<'a> Application<'a> {
+    /// Call before the first start.
+    pub fn new(launcher: &'a Launcher, options: &'a ProfileOptions) -> Self {
+        Self { launcher, options, input_offset: tell(stdin()).ok() }
+    }
+
+    /// `folder` holds the first start. Gives how the last one ended.
+    pub fn replay(&self, folder: &RunFolder, mut ending: Ending, outcome: &mut Outcome) -> Ending {
+        let replayed = self.add_passes(folder, &mut ending, &mut outcome.notes);
+        outcome.problems.extend(replayed.err().map(|cause| format!("{cause:#}")));
+        outcome.exit_status = ending.status;
+        let _ = std::fs::remove_dir_all(folder.path().join(SCRATCH_FOLDER));
+        ending
+    }
+
+    fn add_passes(
+        &self,
+        folder: &RunFolder,
+        ending: &mut Ending,
+        notes: &mut Vec<String>,
+    ) -> Result<()> {
+        let mut run = Run::open(folder.path())?;
+        let first = analysis::summarise(&run);
+        for ((place, profile), result) in run.profiles.iter_mut().zip(&first.profiles) {
+            if profile.reason.is_none() {
+                profile.samples_ns = result.duration_ns.into_iter().collect();
+                folder.write_profile(place, profile)?;
+            }
+        }
+        let starts = self.starts(&run);
+        for start in 2..=starts {
+            if ending.has_failed() || ending.interrupted {
+                bail!(
+                    "the program did not end well, so {} of {starts} passes were not run",
+                    starts - start + 1
+                );
+            }
+            say(format_args!("starting the program again, for pass {start} of {starts}"));
+            let _ = self.input_offset.map(|offset| seek(stdin(), SeekFrom::Start(offset)));
+            let scratch = folder.path().join(SCRATCH_FOLDER);
+            let again = Arc::new(RunFolder::create(
+                &scratch,
+                Vec::new(),
+                Some(settings::stored(self.options)),
+            )?);
+            let settings = Settings { profile: Some(settings::served(self.options, start - 1)) };
+            let outcome;
+            (*ending, outcome) = self.launcher.collect(&again, settings)?;
+            again.close(outcome)?;
+
+            let later_run = Run::open(again.path())?;
+            let later = analysis::summarise(&later_run);
+            if let Some(difference) = selected_difference(&first, &later) {
+                bail!(
+                    "in pass {start} of {starts} the program {difference}, so the passes from there on are missing"
+                );
+            } else if !self.options.kill && !launches(&first).eq(launches(&later)) {
+                let note = "The program's other launches differ from one start to the next.";
+                notes.extend((!notes.iter().any(|it| it == note)).then(|| note.into()));
+            }
+            add_pass(folder, &mut run, &later_run, &later)?;
+            again.discard();
+        }
+        Ok(())
+    }
+
+    fn starts(&self, run: &Run) -> u32 {
+        let plans = analysis::ascend::counter_plans(&self.options.aic_metrics);
+        let passes = |place: &Path| {
+            let family = Family::of_soc(&run.dump(place)?.ok()?.info.soc)?;
+            Some(plans.iter().find(|plan| plan.chip_code == family.chip_code)?.pass_count() as u32)
+        };
+        match run.profiles.iter().find(|(_, profile)| profile.reason.is_none()) {
+            None => 1,
+            Some((place, _)) => passes(place)
+                .map_or(self.options.repeat.unwrap_or(STARTS_FOR_TIMING), |passes| {
+                    passes.max(self.options.repeat.unwrap_or(1))
+                }),
+        }
+    }
+}
+
+/// A launch's folder names its device, its kernel and its number among those.
+fn by_folder(summary: &Summary) -> HashMap<&str, &ProfileResult> {
+    summary.profiles.iter().map(|profile| (profile.folder.as_str(), profile)).collect()
+}
+
+fn selected_difference(first: &Summary, later: &Summary) -> Option<String> {
+    let (before, now) = (by_folder(first), by_folder(later));
+    let missing = first.profiles.iter().find(|it| !now.contains_key(&*it.folder));
+    let new = later.profiles.iter().find(|it| !before.contains_key(&*it.folder));
+    let is_changed =
+        |it: &&ProfileResult| now.get(&*it.folder).is_some_and(|now| now.variant != it.variant);
+    Some(match (missing, new) {
+        (Some(missing), Some(new)) => {
+            format!("launched {} in place of {}", new.demangled, missing.demangled)
+        }
+        (Some(missing), None) => format!("left out a launch of {}", missing.demangled),
+        (None, Some(new)) => format!("made one more launch of {}", new.demangled),
+        (None, None) => format!(
+            "launched another variant of {}",
+            first.profiles.iter().find(is_changed)?.demangled
+        ),
+    })
+}
+
+fn launches(summary: &Summary) -> impl Iterator<Item = (&str, &Variant, u64)> {
+    let kernels = summary.kernels.iter();
+    let mut all: Vec<_> = kernels
+        .flat_map(|kernel| {
+            kernel.variants.iter().map(|it| (&*kernel.name, &it.variant, it.stats.launches))
+        })
+        .collect();
+    all.sort();
+    all.into_iter()
+}
+
+fn add_pass(folder: &RunFolder, run: &mut Run, later_run: &Run, later: &Summary) -> Result<()> {
+    let (results, mut profiles) = (by_folder(later), std::mem::take(&mut run.profiles));
+    for (place, profile) in profiles.iter_mut().filter(|(_, it)| it.reason.is_none()) {
+        let result = results[&*place.to_string_lossy()];
+        profile.samples_ns.extend(result.duration_ns);
+        if let Some((dump, pass)) = run.dump(place).zip(later_run.dump(place)) {
+            dump?.with_pass(pass?).write(&folder.path().join(&*place).join(store::dump::FOLDER))?;
+        }
+        let missed = result.reason.iter().map(|reason| format!("A pass is missing: {reason}."));
+        profile
+            .notes
+            .extend(missed.filter(|note| !profile.notes.contains(note)).collect::<Vec<_>>());
+        folder.write_profile(place, profile)?;
+    }
+    run.profiles = profiles;
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! Starts the program once under the library, and collects what it does into a run folder.
+
+use std::ffi::OsString;
+use std::process::Command;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use collect::Collector;
+use protocol::settings::Settings;
+use store::{Outcome, RunFolder};
+
+use crate::program::{Ending, Killer, Program};
+
+pub struct Launcher {
+    pub command: Vec<OsString>,
+    pub variables: Vec<(&'static str, OsString)>,
+}
+
+impl Launcher {
+    /// The folder is removed if the program cannot be started.
+    pub fn collect(
+        &self,
+        folder: &Arc<RunFolder>,
+        settings: Settings,
+    ) -> Result<(Ending, Outcome)> {
+        let start = || {
+            let mut command = Command::new(&self.command[0]);
+            command.args(&self.command[1..]).envs(self.variables.clone());
+            if settings.profile.is_some() {
+                command.env(protocol::ascend::TASK_QUEUE_VARIABLE, "0");
+            }
+            let killer = Killer::default();
+            let on_finished = killer.clone();
+            let collector = Collector::listen(folder.clone(), settings, move || on_finished.kill())
+                .context("cannot listen for the program")?;
+            command.env(protocol::SOCKET_VARIABLE, collector.socket_name());
+            anyhow::Ok((Program::start(&mut command, killer)?, collector))
+        };
+        let (program, collector) = start().inspect_err(|_| folder.discard())?;
+        let served = collector.serve();
+
+        let (ending, note) = program.wait(|| collector.is_recording());
+        let mut problems = collector.finish();
+        problems
+            .extend(served.err().map(|cause| format!("the program could not be served: {cause}")));
+        let notes = note.into_iter().map(String::from).collect();
+        Ok((ending, Outcome { exit_status: ending.status, notes, problems }))
+    }
+}

@@ -1,0 +1,50 @@
+//! `profile` and `op`: of a program, of one kernel object, or of dumps from before.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use runner::{Config, Mode};
+use store::{Outcome, RunFolder};
+
+use crate::args::{Profile, ProfileOptions, RUN_KERNEL};
+use crate::{record, results, say, settings};
+
+/// Returns our exit status.
+pub fn run(Profile { options, mut target, source }: Profile) -> Result<u8> {
+    if let Some(dumps) = source.export {
+        return export(&dumps, &target.output, &options);
+    } else if let Some(file) = source.config {
+        Config::read(&file, Mode::Device)?;
+        target.command =
+            vec![std::env::current_exe()?.into(), RUN_KERNEL.into(), "--".into(), file.into()];
+    } else if let Some(line) = source.application {
+        if let Some(ignored) = target.command.first() {
+            say(format_args!("--application takes the place of {}", ignored.display()));
+        }
+        let words = line.as_bytes().split(|&byte| byte == b' ').filter(|word| !word.is_empty());
+        target.command = words.map(|word| OsStr::from_bytes(word).into()).collect();
+    }
+    Ok(record::run(target, Some(options))?.0)
+}
+
+/// The child that `--config` starts.
+pub fn run_kernel(file: PathBuf) -> Result<u8> {
+    runner::run(&Config::read(&file, Mode::Device)?).map(|()| 0)
+}
+
+fn export(dumps: &Path, output: &Path, options: &ProfileOptions) -> Result<u8> {
+    let found = store::dump::find(dumps)?;
+    let command = vec!["--export".into(), dumps.to_string_lossy().into()];
+    let folder = RunFolder::create(output, command, Some(settings::stored(options)))?;
+    let problems = folder.import(&found);
+    if problems.len() == found.len() {
+        folder.discard();
+        problems.iter().for_each(say);
+        return Ok(1);
+    }
+    let problems = problems.iter().map(ToString::to_string).collect();
+    folder.close(Outcome { problems, ..Outcome::default() })?;
+    Ok(u8::from(!results::finish(&folder, options.console, true)))
+}

@@ -1,0 +1,88 @@
+//! The forms that a launch's arguments take, and our copy of those behind a handle.
+
+use std::sync::{Mutex, MutexGuard};
+
+use foldhash::HashMap;
+
+use super::api::*;
+use crate::host::fork::PerProcess;
+use crate::host::lock;
+
+#[derive(Clone, Copy)]
+pub enum Arguments<'a> {
+    OnHost(In<'a, u8>, usize),
+    OnDevice(Address, usize),
+    Either(In<'a, ArgsEx<'a>>),
+    /// A pointer to each of the function's parameters.
+    Array(Function, In<'a, In<'a, u8>>),
+    Handle(Opaque),
+    Unknown,
+}
+
+/// What was put into a handle. Values that were replaced stay, which only widens the reach.
+#[derive(Clone, Default)]
+pub struct Appended {
+    bytes: Vec<u8>,
+    /// By parameter.
+    pub updated: HashMap<Opaque, Vec<u8>>,
+    /// The runtime's buffers, which the program fills directly.
+    pub buffers: Vec<(Address, usize)>,
+}
+
+/// Filled only under `profile`.
+pub fn handles() -> MutexGuard<'static, HashMap<Opaque, Appended>> {
+    static HANDLES: PerProcess<Mutex<HashMap<Opaque, Appended>>> = PerProcess::new();
+    lock(HANDLES.get())
+}
+
+impl Appended {
+    pub fn add(&mut self, value: &[u8]) {
+        self.bytes.extend(value);
+        self.bytes.resize(self.bytes.len().next_multiple_of(8), 0);
+    }
+}
+
+impl Arguments<'_> {
+    /// All their bytes, or `None` if they cannot be seen. Reading the device's may wait.
+    pub fn bytes(self) -> Option<Vec<u8>> {
+        match self {
+            Self::OnHost(bytes, size) => Some(bytes.bytes(size).into()),
+            Self::OnDevice(address, size) => {
+                // The kernel may also write to them.
+                let mut bytes = address.to_ne_bytes().to_vec();
+                bytes.resize(8 + size, 0);
+                let (to, size) = (bytes[8..].as_mut_ptr() as Address, size as u64);
+                (size == 0 || rtMemcpy(to, size, address, size, DEVICE_TO_HOST) == OK)
+                    .then_some(bytes)
+            }
+            Self::Either(pointer) => match pointer.get()? {
+                ArgsEx { args, size, on_device: 0, .. } => {
+                    Self::OnHost(args, size as usize).bytes()
+                }
+                ArgsEx { args, size, .. } => {
+                    Self::OnDevice(args.address() as Address, size as usize).bytes()
+                }
+            },
+            Self::Array(function, values) => {
+                let (mut all, count) =
+                    (Appended::default(), ask(|it| rtFunctionGetParamCount(function, it)));
+                for (index, value) in values.items(count.ok()?).enumerate() {
+                    let size =
+                        ask(|size| rtFunctionGetParamInfo(function, index, Out::of(&mut 0), size));
+                    all.add(value.bytes(size.ok()?));
+                }
+                Some(all.bytes)
+            }
+            Self::Handle(handle) => {
+                let mut all = handles().get(&handle)?.clone();
+                std::mem::take(&mut all.updated).values().for_each(|value| all.add(value));
+                for (address, size) in std::mem::take(&mut all.buffers) {
+                    // SAFETY: the runtime gave out this buffer, which lives until the handle is used anew.
+                    all.add(unsafe { std::slice::from_raw_parts(address as *const u8, size) });
+                }
+                Some(all.bytes)
+            }
+            Self::Unknown => None,
+        }
+    }
+}

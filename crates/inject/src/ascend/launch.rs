@@ -1,0 +1,128 @@
+//! A kernel launch: recorded and, under `profile`, perhaps measured first.
+
+use protocol::ascend::TaskId;
+use protocol::record::{Grid, Work};
+
+use super::api::*;
+use super::arguments::Arguments;
+use super::kernels::{self, Code, Found};
+use super::submit::{Submission, pass_gate};
+use super::{building, graphs, npu, profile, streams};
+use crate::engine::Profiler;
+use crate::host::guard::shield;
+use crate::ranges;
+use crate::session::{Kernel, Session, session};
+
+const UNNAMED: &[u8] = b"unnamed_kernel";
+
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// On the AI Cores. Only these can be profiled.
+    Core(Code, Arguments<'a>),
+    CpuFunction(Function),
+    Named(Text<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub subject: Subject<'a>,
+    pub grid: Grid,
+    pub stream: Stream,
+}
+
+/// Blocks, and the threads of each if the kernel has any.
+#[inline(always)]
+pub fn grid(blocks: [u32; 3], threads: [u32; 3]) -> Grid {
+    let global = std::array::from_fn(|at| u64::from(blocks[at]) * u64::from(threads[at].max(1)));
+    Grid { global, local: threads }
+}
+
+/// `on_stream` makes the launch on a stream of our choice, as often as we like.
+#[inline(always)]
+pub fn launch(launch: Launch, on_stream: impl Fn(Stream) -> Status) -> Status {
+    launch_apart(launch, || on_stream(launch.stream), &on_stream)
+}
+
+/// For a call that works only once.
+#[inline(always)]
+pub fn launch_apart(
+    launch: Launch,
+    call: impl Fn() -> Status,
+    again: &dyn Fn(Stream) -> Status,
+) -> Status {
+    let Some(session) = session() else { return call() };
+    if graphs::may_be_building()
+        && let Some(status) = building::absorbed(session, launch.stream, &call, &|| {
+            Some((launch.work(session, 0)?, launch.found(session)))
+        })
+    {
+        return status;
+    }
+    match Profiler::of(session) {
+        None => recorded(session, launch, 0, call).0,
+        Some(profiler) => profiled(profiler, launch, &call, again),
+    }
+}
+
+#[inline(always)]
+fn recorded(
+    session: &'static Session,
+    launch: Launch,
+    profile: u32,
+    call: impl FnOnce() -> Status,
+) -> (Status, Option<TaskId>) {
+    let submission = Submission::begin(session, launch.stream);
+    let status = call();
+    if status != OK {
+        return (status, None);
+    }
+    let task = shield(|| {
+        let task = streams::last_task()?;
+        submission?.record(task, launch.work(session, profile)?).map(|()| task)
+    });
+    if task.is_none() {
+        session.count_dropped(true);
+    }
+    (status, task)
+}
+
+#[inline(never)]
+fn profiled(
+    profiler: Profiler,
+    launch: Launch,
+    call: &dyn Fn() -> Status,
+    again: &dyn Fn(Stream) -> Status,
+) -> Status {
+    let session = profiler.session;
+    let turn = shield(|| {
+        let Subject::Core(_, arguments) = launch.subject else { return None };
+        let (found, npu) = (launch.found(session)?, npu::of(session, launch.stream)?);
+        let Launch { grid, stream, .. } = launch;
+        profile::before(profiler, profile::Candidate { npu, found, grid, stream, arguments, again })
+    });
+    let passage = turn.as_ref().is_none_or(|it| !it.holds_gate()).then(|| pass_gate(session));
+    let (status, task) =
+        recorded(session, launch, turn.as_ref().map_or(0, |it| it.profile_id()), call);
+    drop(passage);
+    shield(|| turn?.after(status == OK, task));
+    status
+}
+
+impl Launch<'_> {
+    fn found(&self, session: &Session) -> Option<Found> {
+        let Subject::Core(code, _) = self.subject else { return None };
+        kernels::with(session, code, Found::clone)
+    }
+
+    #[inline(always)]
+    fn work(&self, session: &Session, profile: u32) -> Option<Work> {
+        let kernel: Option<&Kernel> = match self.subject {
+            Subject::Core(code, _) => kernels::with(session, code, |it| it.kernel),
+            Subject::CpuFunction(it) => kernels::with(session, Code::Address(it), |it| it.kernel),
+            Subject::Named(name) if text(name).is_empty() => None,
+            Subject::Named(name) => session.kernel(text(name), 0),
+        };
+        let kernel = kernel.or_else(|| session.kernel(UNNAMED, 0))?.id;
+        Some(Work::Kernel { kernel, profile, scope: ranges::current(session).id, grid: self.grid })
+    }
+}

@@ -1,0 +1,139 @@
+//! What `profile` does before and after the program's own launch.
+
+use std::cell::Cell;
+
+use protocol::ascend::{Edge, TaskId, task_logs};
+use protocol::record::Work;
+use protocol::settings::ReplayMode;
+
+use super::api::Context;
+use super::aside::{current_context, in_context};
+use super::channels::{self, Tap};
+use super::graphs::Node;
+use super::npu::Npu;
+pub use super::replay::Candidate;
+use super::replay::{self, Observer};
+use crate::engine::{Decision, LONGEST_WAIT, Profiler};
+use crate::host::{self, poll};
+
+const IN_GRAPH: &str = "it runs inside a graph; for its counters, have the program launch it \
+                        directly, as vLLM does with --enforce-eager";
+
+thread_local! {
+    /// An MC2 operator's AI CPU part has been launched, and its AI Core part is next.
+    pub static MC2_IS_NEXT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// A launch that was considered, until the runtime has taken it.
+pub struct Turn {
+    decision: Decision,
+    context: Context,
+    ends: Option<Ends>,
+    /// Under application replay, where the program's own launch is the pass.
+    observer: Option<Observer>,
+}
+
+pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
+    let (is_mc2, context) = (MC2_IS_NEXT.replace(false), current_context()?);
+    let mut decision = profiler.select(candidate.npu.device.index, candidate.found.kernel);
+    let mut observer = None;
+    match profiler.settings.replay {
+        ReplayMode::Range => decision.join_range(|range: &mut replay::Range| {
+            in_context(context, || range.add(profiler, context, &candidate, is_mc2))
+                .ok_or("no thread could be started")?
+        }),
+        _ if decision.profile_id() == 0 => {}
+        ReplayMode::Kernel => drop(in_context(context, || {
+            decision.measure(|_| replay::of_kernel(profiler, context, &candidate, is_mc2));
+        })),
+        ReplayMode::Application(pass) => drop(in_context(context, || {
+            match Observer::start(profiler, context, &candidate, is_mc2, pass) {
+                Ok(started) => observer = Some(started),
+                Err(reason) => decision.decline(reason),
+            }
+        })),
+    }
+    let ends = decision.measurement().map(|measurement| {
+        let collected = measurement.ascend.take().unwrap_or_default();
+        let Candidate { npu, ref found, grid, .. } = candidate;
+        measurement.ascend =
+            in_context(context, || replay::described(collected, npu, found, grid, is_mc2));
+        Ends::watch(profiler, npu)
+    });
+    Some(Turn { decision, context, ends, observer })
+}
+
+impl Turn {
+    pub fn profile_id(&self) -> u32 {
+        self.decision.profile_id()
+    }
+
+    pub fn holds_gate(&self) -> bool {
+        self.observer.is_some()
+    }
+
+    pub fn after(mut self, accepted: bool, task: Option<TaskId>) -> Option<()> {
+        if let Some((observer, measurement)) = self.observer.zip(self.decision.measurement()) {
+            in_context(self.context, || observer.finish(task, measurement));
+        }
+        let should_wait = self.decision.should_wait();
+        self.decision.settle(accepted);
+        self.ends.map(|ends| ends.report(task.into_iter().collect(), should_wait))
+    }
+}
+
+/// Considers a graph's kernel as it is executed. Gives the id for its record.
+pub fn of_node(profiler: Profiler, npu: &'static Npu, node: &Node) -> u32 {
+    let (Some(found), Work::Kernel { grid, .. }) = (&node.kernel, node.work) else { return 0 };
+    let mut decision = profiler.select(npu.device.index, found.kernel);
+    decision.decline(IN_GRAPH.into());
+    if let Some((measurement, context)) =
+        decision.measurement().and_then(|it| Some((it, current_context()?)))
+    {
+        measurement.ascend =
+            in_context(context, || replay::described(Default::default(), npu, found, grid, false));
+    }
+    let id = decision.profile_id();
+    decision.settle(true);
+    id
+}
+
+/// For `--kill`: watches for the ends of selected launches, from before they are made.
+pub struct Ends {
+    profiler: Profiler,
+    npu: &'static Npu,
+    log: Option<Tap>,
+}
+
+impl Ends {
+    pub fn watch(profiler: Profiler, npu: &'static Npu) -> Self {
+        Self {
+            profiler,
+            npu,
+            log: profiler.settings.kill.then(|| channels::tap_task_log(npu)).flatten(),
+        }
+    }
+
+    pub fn report(self, tasks: Vec<TaskId>, should_wait: bool) {
+        let is_pointless = tasks.is_empty() || !self.profiler.settings.kill;
+        let report = move || {
+            let mut running = tasks.clone();
+            if let Some((log, family)) = self.log.as_ref().zip(self.npu.family) {
+                poll(LONGEST_WAIT, || {
+                    for end in task_logs(family, &log.take())
+                        .filter(|it| it.edge == Edge::End && it.context.is_none())
+                    {
+                        running.retain(|&task| !end.ids.names(task));
+                    }
+                    running.is_empty().then_some(())
+                });
+            }
+            tasks.iter().for_each(|_| self.profiler.launch_finished(self.npu.device.index));
+        };
+        match should_wait {
+            _ if is_pointless => {}
+            true => report(),
+            false => drop(host::spawn("kernscope-kill", report)),
+        }
+    }
+}

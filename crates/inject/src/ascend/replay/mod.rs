@@ -1,0 +1,60 @@
+//! Measures selected launches. All of this runs on a thread of ours, in the launch's context.
+
+mod cache;
+mod describe;
+mod inspect;
+mod lane;
+mod meter;
+mod observer;
+mod passes;
+mod range;
+
+use protocol::packet::Measurement;
+use protocol::record::Grid;
+
+pub use self::describe::described;
+use self::lane::{Lane, refused};
+pub use self::observer::Observer;
+use self::passes::{Passes, Queued};
+pub use self::range::Range;
+use super::api::*;
+use super::arguments::Arguments;
+use super::kernels::Found;
+use super::npu::Npu;
+use super::streams;
+use crate::engine::{Declined, Profiler};
+
+/// A launch on the AI Cores, before it is made.
+pub struct Candidate<'a> {
+    pub npu: &'static Npu,
+    pub found: Found,
+    pub grid: Grid,
+    pub stream: Stream,
+    pub arguments: Arguments<'a>,
+    pub again: &'a dyn Fn(Stream) -> Status,
+}
+
+impl Candidate<'_> {
+    fn queue(&self, stream: Stream) -> Result<Queued, Declined> {
+        (self.again)(stream).checked().map_err(refused)?;
+        let task = streams::last_task().ok_or("the runtime does not tell its task ids")?;
+        Ok(Queued { task, blocks: describe::blocks(self.grid) })
+    }
+}
+
+/// Replays it in place, on its own stream, so that it gets that stream's limits.
+pub fn of_kernel(
+    profiler: Profiler,
+    context: Context,
+    candidate: &Candidate,
+    is_mc2: bool,
+) -> Result<Measurement, Declined> {
+    inspect::refuse_by_kind(&candidate.found, is_mc2)?;
+    let _closed = lane::hold_and_drain(profiler, candidate.npu, context)?;
+    let (allocations, roots) = inspect::memory_of(candidate)?;
+    let launch = |lane: &Lane| Ok(vec![candidate.queue(lane.stream)?]);
+    let lane = Lane { stream: candidate.stream };
+    let passes =
+        Passes::new(profiler, candidate.npu, lane, (&allocations, &roots), (&|_| Ok(()), &launch))?;
+    Ok(profiler.measure_together(1, passes)?.remove(0))
+}

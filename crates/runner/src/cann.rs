@@ -1,0 +1,115 @@
+//! The calls of CANN's runtime that one launch needs.
+
+use std::ffi::{CString, c_char};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use libloading::Library;
+
+const LIBRARY: &str = "libruntime.so";
+const HOST_TO_DEVICE: u32 = 1;
+const DEVICE_TO_HOST: u32 = 2;
+
+/// One device, and a stream on it.
+pub struct Device {
+    library: &'static Library,
+    id: i32,
+    stream: usize,
+}
+
+#[repr(C)]
+struct DevBinary(u32, u32, *const u8, usize);
+
+/// Arguments, their size, and fields that stay 0.
+#[repr(C)]
+struct ArgsEx(*const u64, usize, u32, [u32; 5]);
+
+/// Calls a function that returns a status. Each use states the parameters' types.
+macro_rules! call {
+    ($device:expr, $name:ident($($argument:expr => $type:ty),*)) => {{
+        // SAFETY: these are the function's parameters, and each pointer is to live memory of the
+        // size that is passed with it.
+        let function = unsafe { $device.library.get::<extern "C" fn($($type),*) -> i32>(stringify!($name)) };
+        function.map_err(anyhow::Error::from).and_then(|function| {
+            let status = function($($argument),*);
+            ensure!(status == 0, "{} failed with error {status}", stringify!($name));
+            Ok(())
+        })
+    }};
+}
+
+impl Device {
+    pub fn open(id: i32) -> Result<Self> {
+        let installed = std::env::var_os("ASCEND_HOME_PATH")
+            .map(|home| Path::new(&home).join("lib64").join(LIBRARY));
+        // SAFETY: this is the vendor's runtime, which is made to be loaded. It is never unloaded.
+        let load = |path: PathBuf| unsafe { Library::new(path) };
+        let library = load(LIBRARY.into()).or_else(|cause| installed.map_or(Err(cause), load));
+        let library =
+            library.context("CANN's runtime cannot be loaded; source its set_env.sh first")?;
+        let mut device = Self { library: Box::leak(Box::new(library)), id, stream: 0 };
+        call!(device, rtSetDevice(id => i32)).with_context(|| format!("cannot use device {id}"))?;
+        call!(device, rtStreamCreate(&raw mut device.stream => *mut usize, 0 => i32))?;
+        Ok(device)
+    }
+
+    pub fn zeroed(&self, bytes: u64) -> Result<u64> {
+        let mut address = 0;
+        call!(self, rtMalloc(&raw mut address => *mut u64, bytes => u64, 0 => u32, 0 => u16))
+            .with_context(|| format!("cannot allocate {bytes} bytes"))?;
+        call!(self, rtMemset(address => u64, bytes => u64, 0 => u32, bytes => u64))
+            .map(|()| address)
+    }
+
+    pub fn write(&self, to: u64, from: &[u8]) -> Result<()> {
+        let size = from.len();
+        call!(self, rtMemcpy(to => u64, size => usize, from.as_ptr() => *const u8, size => usize, HOST_TO_DEVICE => u32))
+    }
+
+    pub fn read(&self, to: &mut [u8], from: u64) -> Result<()> {
+        let size = to.len();
+        call!(self, rtMemcpy(to.as_mut_ptr() => *mut u8, size => usize, from => u64, size => usize, DEVICE_TO_HOST => u32))
+    }
+
+    pub fn ffts_address(&self) -> Result<u64> {
+        let (mut address, mut length) = (0, 0);
+        call!(self, rtGetC2cCtrlAddr(&raw mut address => *mut u64, &raw mut length => *mut u32))
+            .map(|()| address)
+    }
+
+    /// The runtime keeps pointers to the image, and to the name.
+    pub fn run(
+        &self,
+        (magic, image): (u32, &'static [u8]),
+        (name, key): (&str, Option<u64>),
+        blocks: u32,
+        arguments: &[u64],
+    ) -> Result<()> {
+        let (binary, mut handle) = (DevBinary(magic, 0, image.as_ptr(), image.len()), 0);
+        let (words, size, stream) =
+            (arguments.as_ptr(), size_of_val(arguments) as u32, self.stream);
+        let (binary, found) = (&raw const binary, &raw mut handle);
+        if let Some(key) = key {
+            let arguments = ArgsEx(words, 0, size, [0; 5]);
+            call!(self, rtRegisterAllKernel(binary => *const DevBinary, found => *mut usize))
+                .context("the kernel object was refused")?;
+            call!(self, rtKernelLaunchWithHandleV2(handle => usize, key => u64, blocks => u32, &raw const arguments => *const ArgsEx, 0 => usize, stream => usize, 0 => usize))
+                .with_context(|| format!("cannot launch the kernel with tiling_key {key}"))?;
+        } else {
+            let stub = CString::new(name)?.into_raw();
+            call!(self, rtDevBinaryRegister(binary => *const DevBinary, found => *mut usize))
+                .context("the kernel object was refused")?;
+            call!(self, rtFunctionRegister(handle => usize, stub => *mut c_char, stub => *mut c_char, stub => *mut c_char, 0 => u32))
+                .with_context(|| format!("the kernel object has no kernel_name {name:?}"))?;
+            call!(self, rtKernelLaunch(stub => *mut c_char, blocks => u32, words => *const u64, size => u32, 0 => usize, stream => usize))?;
+        }
+        call!(self, rtStreamSynchronize(stream => usize)).context("the kernel failed")
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        let _ = call!(self, rtStreamDestroy(self.stream => usize));
+        let _ = call!(self, rtDeviceReset(self.id => i32));
+    }
+}
