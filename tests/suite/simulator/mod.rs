@@ -4,5 +4,3 @@ mod bad_logs;
 mod features;
 mod oracle;
 mod results;
-#[path = "../../support/shared_data.rs"]
-mod shared_data;

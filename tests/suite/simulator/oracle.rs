@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::results::{CORE, Files, export};
-use super::shared_data::shared_data;
+use crate::shared_data::shared_data;
 
 /// Events are in no fixed order.
 fn sorted(mut trace: Value) -> Value {

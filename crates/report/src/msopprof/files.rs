@@ -8,6 +8,7 @@ use std::path::Path;
 use analysis::ascend::Launch;
 use store::{Error, Result};
 
+use super::basic_info::{self, Field};
 use super::{tables, viewer};
 
 pub(super) const VIEWER_FILE: &str = "visualize_data.bin";
@@ -15,11 +16,24 @@ pub(super) const VIEWER_FILE: &str = "visualize_data.bin";
 /// Into an existing `folder`. `csv_suffix` follows the name of each CSV file.
 pub fn write_launch(launch: &Launch, folder: &Path, csv_suffix: &str) -> Result<()> {
     let csv = |name: &str| folder.join(format!("{name}{csv_suffix}.csv"));
-    write_file(&csv("OpBasicInfo"), |out| tables::basic_info(launch, out))?;
+    let mut fields = Vec::from(basic_info::fields(launch));
+    fields.retain(|(name, _)| *name != basic_info::MIX_BLOCK_DIM || !launch.chip.is_unified());
+    write_basic_info(&fields, launch.simulated, folder, csv_suffix)?;
     for table in &launch.tables {
         write_file(&csv(&table.group.name()), |out| tables::metrics(launch, table, out))?;
     }
     write_file(&folder.join(VIEWER_FILE), |out| viewer::write(launch, out))
+}
+
+pub fn write_basic_info(
+    fields: &[Field],
+    simulated: bool,
+    folder: &Path,
+    csv_suffix: &str,
+) -> Result<()> {
+    write_file(&folder.join(format!("OpBasicInfo{csv_suffix}.csv")), |out| {
+        tables::basic_info(fields, simulated, out)
+    })
 }
 
 pub(super) fn write_file(
