@@ -7,7 +7,7 @@ use softnpu::{Runtime, Softnpu, Tally};
 
 use crate::harness::{Finished, Program, build_folder, compile_c, library, workspace};
 
-static SOFTNPU: LazyLock<Softnpu> =
+pub static SOFTNPU: LazyLock<Softnpu> =
     LazyLock::new(|| Softnpu::build(&workspace(), build_folder().parent().unwrap()).unwrap());
 
 fn borrowed(flags: &[String]) -> Vec<&str> {

@@ -16,6 +16,8 @@ pub enum MetricGroup {
     Roofline,
     /// Counts only between the marks that a kernel sets.
     KernelScale,
+    /// Runs the launch again on Ascend's simulator.
+    TimelineDetail,
 }
 
 use MetricGroup::*;
@@ -24,7 +26,7 @@ use MetricGroup::*;
 pub type MetricGroups = BTreeSet<MetricGroup>;
 
 impl MetricGroup {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         ArithmeticUtilization,
         L2Cache,
         Memory,
@@ -35,6 +37,7 @@ impl MetricGroup {
         Occupancy,
         Roofline,
         KernelScale,
+        TimelineDetail,
     ];
 
     /// The seven that each have a CSV file.

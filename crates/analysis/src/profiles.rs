@@ -6,6 +6,7 @@ use store::{Profile, Run};
 
 use crate::durations::Durations;
 use crate::names::demangle;
+use crate::simulator::SimulationResult;
 use crate::{ProfileResult, Variant, ascend, cuda};
 
 /// What the trace says of the program's own launch.
@@ -51,6 +52,7 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
             other => roofline = other.as_ref().map(|it| it.roofline.clone()),
         }
     }
+    let simulation = run.simulation(folder).map(|it| SimulationResult::of(folder, it));
     ProfileResult {
         kernel: profile.kernel.clone(),
         demangled: demangle(&profile.kernel),
@@ -60,7 +62,10 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
         folder: folder.to_string_lossy().into(),
         replayed: profile.reason.is_none(),
         reason: profile.reason.clone(),
-        duration_ns: timing.median_ns.or(selected.traced_ns),
+        duration_ns: timing
+            .median_ns
+            .or(selected.traced_ns)
+            .or(simulation.as_ref().map(|it| it.duration_ns)),
         min_ns: timing.min_ns,
         max_ns: timing.max_ns,
         spread_ns,
@@ -69,7 +74,7 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
         counters: profile.counters.clone(),
         roofline,
         advice,
-        simulated: on_npu.as_ref().is_some_and(|launch| launch.simulated),
+        simulated: on_npu.as_ref().map_or(simulation.is_some(), |launch| launch.simulated),
         notes,
     }
 }

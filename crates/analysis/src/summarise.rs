@@ -77,6 +77,9 @@ pub fn summarise(run: &Run) -> Summary {
         problems.extend(read.err().map(|error| error.to_string()));
     }
 
+    if run.manifest.profile.as_ref().is_some_and(|it| it.simulator) {
+        totals.untimed_launches.remove(&NoTime::Unavailable);
+    }
     let failed = !problems.is_empty();
     problems.extend(run.parts.iter().flat_map(|part| part.gaps.clone()).collect::<BTreeSet<_>>());
 

@@ -14,6 +14,8 @@ use report::Listing;
 
 /// The command of the child that `--config` starts.
 pub const RUN_KERNEL: &str = "run-kernel";
+/// That of the child which runs a captured launch on the simulator.
+pub const RUN_CAPTURE: &str = "run-capture";
 const DEFAULT_REPEATS: u32 = 10;
 const MOST_PROGRAM_STARTS: u32 = 100;
 
@@ -30,7 +32,13 @@ pub enum Command {
     /// Print a run
     Report(Report),
     #[command(name = RUN_KERNEL, hide = true)]
-    RunKernel { config: PathBuf },
+    RunKernel {
+        config: PathBuf,
+        #[arg(long)]
+        simulator: bool,
+    },
+    #[command(name = RUN_CAPTURE, hide = true)]
+    RunCapture { capture: PathBuf, binary: PathBuf },
 }
 
 #[derive(Args)]
@@ -46,6 +54,9 @@ pub struct Target {
 
 #[derive(Args)]
 #[command(mut_arg("command", |it| it.required(false).required_unless_present("Source").conflicts_with_all(["config", "export"])))]
+#[command(
+    after_help = "With `simulator` as the first argument, launches run on Ascend's simulator."
+)]
 pub struct Profile {
     #[command(flatten)]
     pub options: ProfileOptions,
@@ -129,7 +140,7 @@ pub struct ProfileOptions {
 
     /// Counter groups, split by commas: Default, BasicInfo (none), PipeUtilization,
     /// ArithmeticUtilization, Memory, MemoryL0, MemoryUB, L2Cache, ResourceConflictRatio,
-    /// Occupancy, Roofline, KernelScale
+    /// Occupancy, Roofline, KernelScale, TimelineDetail
     #[arg(long, alias = "metrics", value_name = "GROUPS", default_value = "Default")]
     #[arg(value_parser = MetricGroup::parse_list)]
     pub aic_metrics: MetricGroups,
@@ -144,11 +155,18 @@ pub struct ProfileOptions {
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub kill: bool,
 
-    /// Keep the simulator's logs as files. A device's dump/ folder is always kept
+    /// With TimelineDetail: keep the simulator's logs as files. A device's dump/ folder is always kept
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub dump: bool,
 
+    /// With TimelineDetail: the cores to analyse, split by `|` [default: all]
+    #[arg(long, value_name = "IDS", value_delimiter = '|', action = ArgAction::Set)]
+    #[arg(value_parser = value_parser!(u32).range(..=49))]
+    pub core_id: Vec<u32>,
+
+    #[arg(skip)]
+    pub simulator: bool,
     #[arg(skip)]
     pub metrics_given: bool,
     /// Whether msopprof's lines go to stdout.
@@ -161,12 +179,29 @@ impl ProfileOptions {
         self.repeat.unwrap_or(DEFAULT_REPEATS)
     }
 
-    fn conflict(&self) -> Option<String> {
+    pub fn cores(&self) -> std::collections::BTreeSet<u32> {
+        self.core_id.iter().copied().collect()
+    }
+
+    pub fn wants_timeline_detail(&self) -> bool {
+        self.aic_metrics.contains(&MetricGroup::TimelineDetail)
+    }
+
+    pub fn conflict(&self) -> Option<String> {
+        let simulates = self.simulator || self.wants_timeline_detail();
         Some(match self.replay_mode {
             _ if self.mstx_include.is_some() && !self.mstx => {
                 "--mstx-include needs --mstx on".into()
             }
-            _ if self.dump => "--dump on needs the simulator".into(),
+            _ if self.dump && !simulates => {
+                "--dump on needs the simulator, or TimelineDetail".into()
+            }
+            _ if !self.core_id.is_empty() && !simulates => {
+                "--core-id needs the simulator, or TimelineDetail".into()
+            }
+            Replay::Application | Replay::Range if simulates => {
+                "TimelineDetail needs --replay-mode kernel".into()
+            }
             Replay::Range if !self.mstx => "--replay-mode range needs --mstx on".into(),
             Replay::Application if self.repeats() > MOST_PROGRAM_STARTS => {
                 format!(

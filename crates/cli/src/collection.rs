@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use collect::Collector;
@@ -11,9 +12,12 @@ use store::{Outcome, RunFolder};
 
 use crate::program::{Ending, Killer, Program};
 
+#[derive(Default)]
 pub struct Launcher {
     pub command: Vec<OsString>,
     pub variables: Vec<(&'static str, OsString)>,
+    pub unset: &'static [&'static str],
+    pub timeout: Option<Duration>,
 }
 
 impl Launcher {
@@ -26,6 +30,7 @@ impl Launcher {
         let start = || {
             let mut command = Command::new(&self.command[0]);
             command.args(&self.command[1..]).envs(self.variables.clone());
+            self.unset.iter().for_each(|name| _ = command.env_remove(name));
             if settings.profile.is_some() {
                 command.env(protocol::ascend::TASK_QUEUE_VARIABLE, "0");
             }
@@ -39,7 +44,7 @@ impl Launcher {
         let (program, collector) = start().inspect_err(|_| folder.discard())?;
         let served = collector.serve();
 
-        let (ending, note) = program.wait(|| collector.is_recording());
+        let (ending, note) = program.wait(self.timeout, || collector.is_recording());
         let mut problems = collector.finish();
         problems
             .extend(served.err().map(|cause| format!("the program could not be served: {cause}")));

@@ -20,22 +20,24 @@ use std::process::ExitCode;
 use args::Command;
 
 fn main() -> ExitCode {
-    if let Some(request) = simulator::parse() {
-        return ExitCode::from(simulator::run(&request).unwrap_or_else(|it| {
-            say(it);
-            1
-        }));
-    }
-    let result = match args::parse(library::version()) {
-        Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
-        Command::Profile(request) | Command::Op(request) => profile::run(request),
-        Command::RunKernel { config } => profile::run_kernel(config),
-        Command::Report(report) => show::run(&report).map(|()| 0),
-    };
+    let result = simulator::parse(library::version).map_or_else(run, simulator::run);
     ExitCode::from(result.unwrap_or_else(|error| {
         say(format_args!("{error:#}"));
         error.downcast_ref().map_or(1, program::CannotStart::exit_status)
     }))
+}
+
+/// Returns our exit status.
+fn run() -> anyhow::Result<u8> {
+    match args::parse(library::version()) {
+        Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
+        Command::Profile(request) | Command::Op(request) => profile::run(request),
+        Command::RunKernel { config, simulator } => profile::run_kernel(config, simulator),
+        Command::RunCapture { capture, binary } => {
+            simulator::timeline_detail::run_capture(&capture, &binary)
+        }
+        Command::Report(report) => show::run(&report).map(|()| 0),
+    }
 }
 
 /// Unlike `eprintln!`, this outlives a closed stderr.

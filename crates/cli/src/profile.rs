@@ -1,6 +1,6 @@
 //! `profile` and `op`: of a program, of one kernel object, or of dumps from before.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -8,30 +8,38 @@ use anyhow::Result;
 use runner::{Config, Mode};
 use store::{Outcome, RunFolder};
 
-use crate::args::{Profile, ProfileOptions, RUN_KERNEL};
+use crate::args::{Profile, ProfileOptions, RUN_KERNEL, Source};
 use crate::{record, results, say, settings};
 
 /// Returns our exit status.
 pub fn run(Profile { options, mut target, source }: Profile) -> Result<u8> {
     if let Some(dumps) = source.export {
         return export(&dumps, &target.output, &options);
-    } else if let Some(file) = source.config {
-        Config::read(&file, Mode::Device)?;
-        target.command =
-            vec![std::env::current_exe()?.into(), RUN_KERNEL.into(), "--".into(), file.into()];
-    } else if let Some(line) = source.application {
-        if let Some(ignored) = target.command.first() {
-            say(format_args!("--application takes the place of {}", ignored.display()));
-        }
-        let words = line.as_bytes().split(|&byte| byte == b' ').filter(|word| !word.is_empty());
-        target.command = words.map(|word| OsStr::from_bytes(word).into()).collect();
     }
+    target.command = command(target.command, source, Mode::Device)?;
     Ok(record::run(target, Some(options))?.0)
 }
 
+/// The program to start: `given`, or what takes its place.
+pub fn command(given: Vec<OsString>, source: Source, mode: Mode) -> Result<Vec<OsString>> {
+    if let Some(file) = source.config {
+        Config::read(&file, mode)?;
+        let mut words = vec![std::env::current_exe()?.into(), RUN_KERNEL.into()];
+        words.extend((mode == Mode::Simulator).then(|| "--simulator".into()));
+        return Ok([words, vec!["--".into(), file.into()]].concat());
+    }
+    let Some(line) = source.application else { return Ok(given) };
+    if let Some(ignored) = given.first() {
+        say(format_args!("--application takes the place of {}", ignored.display()));
+    }
+    let words = line.as_bytes().split(|&byte| byte == b' ').filter(|word| !word.is_empty());
+    Ok(words.map(|word| OsStr::from_bytes(word).into()).collect())
+}
+
 /// The child that `--config` starts.
-pub fn run_kernel(file: PathBuf) -> Result<u8> {
-    runner::run(&Config::read(&file, Mode::Device)?).map(|()| 0)
+pub fn run_kernel(file: PathBuf, simulator: bool) -> Result<u8> {
+    let mode = if simulator { Mode::Simulator } else { Mode::Device };
+    runner::run(&Config::read(&file, mode)?, mode).map(|()| 0)
 }
 
 fn export(dumps: &Path, output: &Path, options: &ProfileOptions) -> Result<u8> {

@@ -33,9 +33,12 @@ pub struct Killer(Arc<OnceLock<Instant>>);
 
 impl Killer {
     pub fn kill(&self) {
-        if self.0.set(Instant::now() + KILL_GRACE).is_ok() {
-            signal_all(Signal::TERM);
-        }
+        self.kill_with(Signal::TERM);
+    }
+
+    /// Whether this was the first request.
+    fn kill_with(&self, signal: Signal) -> bool {
+        self.0.set(Instant::now() + KILL_GRACE).inspect(|()| signal_all(signal)).is_ok()
     }
 
     fn deadline(&self) -> Option<Instant> {
@@ -74,7 +77,7 @@ pub struct Program {
 pub struct Ending {
     /// As a shell would give it.
     pub status: i32,
-    /// Whether `--kill` ended the program.
+    /// Whether `--kill` or `--timeout` ended the program.
     pub killed: bool,
     /// Whether we were asked to stop.
     pub interrupted: bool,
@@ -99,10 +102,20 @@ impl Program {
 
     /// Waits for the program, and for each of its descendants that records. Gives a note if the
     /// end was not the program's own.
-    pub fn wait(mut self, is_recording: impl Fn() -> bool) -> (Ending, Option<&'static str>) {
+    pub fn wait(
+        mut self,
+        timeout: Option<Duration>,
+        is_recording: impl Fn() -> bool,
+    ) -> (Ending, Option<&'static str>) {
         let (mut interrupted, mut stopping, mut announced) = (false, false, false);
         let (mut note, mut last_needed) = (None, Instant::now());
+        let (started, mut why_killed) = (Instant::now(), "The program was stopped by --kill.");
         while self.reap() {
+            if timeout.is_some_and(|it| started.elapsed() >= it)
+                && self.killer.kill_with(Signal::INT)
+            {
+                why_killed = "The program was stopped by --timeout.";
+            }
             let (ended, deadline) = (self.ending.is_some(), self.killer.deadline());
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 self.kill_all();
@@ -136,7 +149,7 @@ impl Program {
         }
         let unknown = Ending { status: 1, killed: false, interrupted: false };
         let ending = Ending { interrupted: stopping, ..self.ending.unwrap_or(unknown) };
-        (ending, ending.killed.then_some("The program was stopped by --kill.").or(note))
+        (ending, ending.killed.then_some(why_killed).or(note))
     }
 
     fn forward(&self, received: Received) {

@@ -5,17 +5,23 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use protocol::settings::Settings;
-use store::RunFolder;
+use store::{Outcome, RunFolder};
 
 use crate::application::Application;
 use crate::args::{ProfileOptions, Replay, Target};
 use crate::collection::Launcher;
+use crate::program::Ending;
+use crate::simulator::timeline_detail;
 use crate::{library, results, say, settings};
 
 /// Returns our exit status, and the run folder.
 pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathBuf)> {
     let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
-    let launcher = Launcher { command: target.command, variables: library::variables()? };
+    let launcher = Launcher {
+        command: target.command,
+        variables: library::variables()?,
+        ..Launcher::default()
+    };
     let options = profile.as_ref();
     let folder = Arc::new(RunFolder::create(&target.output, words, options.map(settings::stored))?);
     let again = options.filter(|it| it.replay_mode == Replay::Application);
@@ -26,6 +32,15 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
     if let Some(application) = again {
         ending = application.replay(&folder, ending, &mut outcome);
     }
+    if let Some(options) = options.filter(|it| it.wants_timeline_detail()) {
+        timeline_detail::add(&folder, options, &launcher.variables, ending, &mut outcome)?;
+    }
+    let console = options.is_some_and(|it| it.console);
+    Ok((conclude(&folder, ending, outcome, console), folder.path().into()))
+}
+
+/// Closes the run and writes its results. Returns our exit status.
+pub fn conclude(folder: &RunFolder, ending: Ending, outcome: Outcome, console: bool) -> u8 {
     let problems = outcome.problems.clone();
     if let Err(cause) = folder.close(outcome) {
         // The run cannot hold these, so this is the only place to read them.
@@ -33,8 +48,6 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
         say(cause);
     }
 
-    let console = options.is_some_and(|it| it.console);
-    let succeeded = results::finish(&folder, console, !ending.has_failed());
-    let status = if ending.has_failed() { ending.status as u8 } else { u8::from(!succeeded) };
-    Ok((status, folder.path().into()))
+    let succeeded = results::finish(folder, console, !ending.has_failed());
+    if ending.has_failed() { ending.status as u8 } else { u8::from(!succeeded) }
 }

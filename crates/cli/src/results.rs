@@ -20,14 +20,19 @@ pub fn finish(folder: &RunFolder, console: bool, program_succeeded: bool) -> boo
         let mut run = Run::open(folder.path())?;
         let mut summary = analysis::summarise(&run);
         let written = write_files(&mut run, &mut summary, &print);
+        run.simulations.iter().for_each(|(_, it)| print(&console::simulation(it)));
         let mut text = b"\n".to_vec();
         table::summary(&summary, Length::Brief, &mut text)?;
         let _ = stderr().write_all(&text);
         say(format_args!("saved in {}", folder.path().display()));
-        if !summary.profiles.is_empty() {
+        let has_launches = !(summary.profiles.is_empty() && summary.simulations.is_empty());
+        if has_launches {
             print(&(console::saved_in(&std::path::absolute(folder.path())?) + "\n"));
         }
-        let has_results = summary.mode == Mode::Trace || !summary.profiles.is_empty();
+        if !summary.simulations.is_empty() {
+            print(&format!("{}\n", console::PARSE_FINISHED));
+        }
+        let has_results = summary.mode == Mode::Trace || has_launches;
         anyhow::Ok(has_results && !summary.failed && written)
     };
     let succeeded = finish().inspect_err(|cause| say(cause)).unwrap_or(false);

@@ -29,6 +29,8 @@ pub fn served(options: &ProfileOptions, run: u32) -> ProfileSettings {
         warm_cache,
         cuda_counters: analysis::cuda::counters(&options.aic_metrics),
         ascend_counters: analysis::ascend::counter_plans(&options.aic_metrics),
+        simulator: None,
+        capture: options.wants_timeline_detail(),
     }
 }
 
@@ -52,5 +54,6 @@ pub fn stored(options: &ProfileOptions) -> store::ProfileOptions {
         metrics: Vec::from_iter(options.aic_metrics.iter().copied().map(MetricGroup::name))
             .join(","),
         metrics_as_collected: !options.metrics_given,
+        simulator: options.simulator,
     }
 }

@@ -13,6 +13,7 @@ mod profiles;
 mod recorder;
 mod rows;
 mod server;
+mod simulator;
 mod sites;
 mod task_log;
 

@@ -2,6 +2,7 @@
 
 use protocol::ascend::Family;
 use protocol::record::{self, Call, Execution, Grid, Record, Runtime, TaskKey, Work};
+use store::simulator::LogWriter;
 use store::{Entry, NoTime, PartWriter, Row, Span};
 
 use crate::calls::{Caller, Calls};
@@ -13,6 +14,7 @@ use crate::task_log::TaskLogJoin;
 
 pub struct Recorder {
     pub part: PartWriter,
+    logs: LogWriter,
     clocks: Vec<DeviceClock>,
     /// For each device whose times come that way.
     task_logs: Vec<Option<Box<TaskLogJoin>>>,
@@ -29,9 +31,19 @@ struct Stream {
 }
 
 impl Recorder {
-    pub fn new(part: PartWriter) -> Self {
+    pub fn new(part: PartWriter, logs: LogWriter) -> Self {
         let (clocks, task_logs, streams, sites, calls) = Default::default();
-        Self { part, clocks, task_logs, streams, kernel_count: 0, label_count: 0, sites, calls }
+        Self {
+            part,
+            logs,
+            clocks,
+            task_logs,
+            streams,
+            kernel_count: 0,
+            label_count: 0,
+            sites,
+            calls,
+        }
     }
 
     /// `None` if the words are damaged, or use an id that was never defined.
@@ -67,6 +79,7 @@ impl Recorder {
             Record::Node { .. }
             | Record::Blocking { .. }
             | Record::TaskLog { .. }
+            | Record::LogLine { .. }
             | Record::Counter { .. } => self.of_ascend(encoded)?,
             _ => self.define(encoded)?,
         }
@@ -93,7 +106,7 @@ impl Recorder {
         for (log, clock) in self.task_logs.into_iter().zip(&mut self.clocks) {
             rows::write(log.into_iter().flat_map(|log| log.into_untimed()), clock, &mut self.part);
         }
-        self.part.finish()
+        self.part.finish().and(self.logs.finish())
     }
 
     #[inline(always)]
@@ -137,6 +150,7 @@ impl Recorder {
                 log.logged(records, read_ns, clock);
                 rows::write(log.joined.drain(..), clock, &mut self.part);
             }
+            Record::LogLine { profile, log, line } => self.logs.line(profile, log, line),
             Record::Counter { device, ticks, host_before, host_after } => {
                 let device_ns = self.task_logs.get_mut(device as usize)?.as_mut()?.device_ns(ticks);
                 self.clocks[device as usize].observe(device_ns, host_before, host_after);

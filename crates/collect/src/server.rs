@@ -13,11 +13,13 @@ use protocol::arena::Mapping;
 use protocol::packet::{Reply, Request};
 use protocol::settings::Settings;
 use protocol::socket::{self, Connection};
+use store::simulator::{LogWriter, Spool};
 use store::{Entry, Process, RunFolder};
 
 use crate::drain::Source;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
+use crate::simulator::Simulator;
 
 /// Listens from [`Collector::listen`] on, and answers from [`Collector::serve`] on.
 pub struct Collector {
@@ -32,6 +34,8 @@ struct Shared {
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     state: Mutex<State>,
     source_ended: Condvar,
+    /// Apart from the state, since its steps copy files.
+    simulator: Mutex<Simulator>,
 }
 
 #[derive(Default)]
@@ -54,7 +58,10 @@ impl Collector {
         let listener = socket::listen(&socket_name)?;
         let (state, source_ended) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
-        let shared = Arc::new(Shared { run, settings, on_all_finished, state, source_ended });
+        let simulator = settings.profile.as_ref().and_then(|it| it.simulator.clone());
+        let simulator = Simulator::new(Spool::of(run.path()), simulator.unwrap_or_default()).into();
+        let shared =
+            Arc::new(Shared { run, settings, on_all_finished, state, source_ended, simulator });
         Ok(Self { socket_name, listener, shared })
     }
 
@@ -122,6 +129,10 @@ impl Shared {
                 self.check(written);
                 Reply::Done
             }
+            Request::Simulator { part, step } => {
+                self.check(self.simulator.lock().take(part, step));
+                Reply::Done
+            }
             Request::DeviceFinished { part, device } => {
                 self.update_progress(|profiles| profiles.device_finished((part, device)));
                 Reply::Done
@@ -140,10 +151,12 @@ impl Shared {
         let sent = connection.send(&welcome, Some(memory.as_fd()));
         drop((connection, memory));
 
-        let mut recorder = Recorder::new(self.run.new_part(part));
+        let mut recorder =
+            Recorder::new(self.run.new_part(part), LogWriter::new(Spool::of(self.run.path())));
         recorder.part.entry(&Entry::Process(process));
         self.check(source.drain(&mut recorder));
         self.check(recorder.finish());
+        self.check(self.simulator.lock().part_ended(part));
 
         self.update_progress(|profiles| profiles.part_ended(part));
         self.state.lock().sources.remove(&part);

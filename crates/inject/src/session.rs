@@ -236,6 +236,9 @@ impl Drop for Lease {
 
 fn exchange(socket_name: &[u8], request: &Request) -> io::Result<(Reply, Option<OwnedFd>)> {
     let mut connection = Connection::open(socket_name)?;
+    if let Request::Simulator { .. } = request {
+        connection.lift_time_limit()?;
+    }
     connection.send(request, None)?;
     Ok((connection.receive()?, connection.descriptor.take()))
 }

@@ -23,6 +23,8 @@ pub enum Request {
     Collected { profile: u32, measurement: Option<Box<Measurement>> },
     /// The last launch wanted on a device has finished.
     DeviceFinished { part: u32, device: u32 },
+    /// Its reply has no time limit.
+    Simulator { part: u32, step: ascend::simulator::Step },
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

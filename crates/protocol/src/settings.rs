@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ascend::CounterPlan;
+use crate::ascend::{CounterPlan, simulator};
 use crate::pattern::NamePatterns;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,10 @@ pub struct ProfileSettings {
     /// CUPTI's names of the counters to read.
     pub cuda_counters: Vec<String>,
     pub ascend_counters: Vec<CounterPlan>,
+    /// Present on Ascend's simulator, where nothing is replayed.
+    pub simulator: Option<simulator::Settings>,
+    /// Whether to capture each selected launch on an Ascend device.
+    pub capture: bool,
 }
 
 /// What is run again.

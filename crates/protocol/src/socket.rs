@@ -75,6 +75,11 @@ impl Connection {
         Ok(())
     }
 
+    /// A peer that dies still ends the wait.
+    pub fn lift_time_limit(&self) -> io::Result<()> {
+        self.stream.set_read_timeout(None)
+    }
+
     pub fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         packet::decode(self)
     }

@@ -6,16 +6,16 @@ use std::io::{Read, Write};
 use anyhow::{Context, Result};
 
 use crate::cann::Device;
-use crate::config::{Config, Data};
+use crate::config::{Config, Data, Mode};
 
 /// Ascend C keeps the start of a workspace for itself.
 const SYSTEM_WORKSPACE_BYTES: u64 = 32 << 20;
 const PIECE_BYTES: u64 = 16 << 20;
 
-pub fn run(config: &Config) -> Result<()> {
+pub fn run(config: &Config, mode: Mode) -> Result<()> {
     let image = fs::read(&config.kernel_path)
         .with_context(|| format!("cannot read {}", config.kernel_path.display()))?;
-    let device = Device::open(config.device)?;
+    let device = Device::open(mode, config.device)?;
     // Kernels work in units of 32 bytes, and may touch one more.
     let allocate = |bytes: u64| device.zeroed(bytes.next_multiple_of(32) + 32);
     let filled = |data: &Data| {
@@ -51,7 +51,10 @@ pub fn run(config: &Config) -> Result<()> {
     Ok(())
 }
 
-fn in_pieces(bytes: u64, mut act: impl FnMut(u64, &mut [u8]) -> Result<()>) -> Result<()> {
+pub(crate) fn in_pieces(
+    bytes: u64,
+    mut act: impl FnMut(u64, &mut [u8]) -> Result<()>,
+) -> Result<()> {
     let mut piece = vec![0; bytes.min(PIECE_BYTES) as usize];
     let mut offsets = (0..bytes).step_by(PIECE_BYTES as usize);
     offsets.try_for_each(|offset| {

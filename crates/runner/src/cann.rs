@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
+use protocol::ascend::simulator::RUNTIME_LIBRARY;
+
+use crate::config::Mode;
 
 const LIBRARY: &str = "libruntime.so";
 const HOST_TO_DEVICE: u32 = 1;
@@ -39,12 +42,14 @@ macro_rules! call {
 }
 
 impl Device {
-    pub fn open(id: i32) -> Result<Self> {
+    /// The simulator has only device 0.
+    pub fn open(mode: Mode, id: i32) -> Result<Self> {
+        let (name, id) = if mode == Mode::Simulator { (RUNTIME_LIBRARY, 0) } else { (LIBRARY, id) };
         let installed = std::env::var_os("ASCEND_HOME_PATH")
-            .map(|home| Path::new(&home).join("lib64").join(LIBRARY));
+            .map(|home| Path::new(&home).join("lib64").join(name));
         // SAFETY: this is the vendor's runtime, which is made to be loaded. It is never unloaded.
         let load = |path: PathBuf| unsafe { Library::new(path) };
-        let library = load(LIBRARY.into()).or_else(|cause| installed.map_or(Err(cause), load));
+        let library = load(name.into()).or_else(|cause| installed.map_or(Err(cause), load));
         let library =
             library.context("CANN's runtime cannot be loaded; source its set_env.sh first")?;
         let mut device = Self { library: Box::leak(Box::new(library)), id, stream: 0 };

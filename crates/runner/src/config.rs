@@ -10,7 +10,7 @@ use crate::fields::Field;
 
 const MAX_FILE_BYTES: u64 = 10 << 20;
 const MAX_BUFFER_BYTES: u64 = 30 << 30;
-const MAGICS: [(&str, u32); 3] = [
+pub(crate) const MAGICS: [(&str, u32); 3] = [
     ("RT_DEV_BINARY_MAGIC_ELF", 0x4355_4245),
     ("RT_DEV_BINARY_MAGIC_ELF_AIVEC", 0x4141_5246),
     ("RT_DEV_BINARY_MAGIC_ELF_AICUBE", 0x4149_4343),

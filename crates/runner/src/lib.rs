@@ -3,8 +3,10 @@
 
 mod ascend;
 mod cann;
+mod capture;
 mod config;
 mod fields;
 
 pub use ascend::run;
+pub use capture::run as run_capture;
 pub use config::{Config, Mode};

@@ -35,6 +35,9 @@ pub struct ProfileOptions {
     /// No groups were named, so each dump gives those that it was collected for.
     #[serde(default)]
     pub metrics_as_collected: bool,
+    /// Whether the program ran on Ascend's simulator, which times only the selected launches.
+    #[serde(default)]
+    pub simulator: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::dump::{self, Dump};
 use crate::error::{Error, Result, cannot, damaged};
 use crate::folder::create_folder;
-use crate::simulator::Simulation;
+use crate::simulator::{self, Simulation};
 use crate::{Block, FORMAT, MANIFEST_FILE, Manifest, PARTS_FOLDER, PROFILE_FILE, Part, Profile};
 
 pub struct Run {
@@ -62,8 +62,13 @@ impl Run {
     /// That of the profile in `folder`. Only a launch on an Ascend device has one.
     pub fn dump(&self, folder: &Path) -> Option<Result<Dump>> {
         Some(self.path.join(folder).join(dump::FOLDER))
-            .filter(|it| it.exists())
+            .filter(|it| it.exists() && !it.join(simulator::ORIGIN_FILE).exists())
             .map(|it| Dump::read(&it))
+    }
+
+    /// That of the profile in `folder`, if it ran on Ascend's simulator.
+    pub fn simulation(&self, folder: &Path) -> Option<&Simulation> {
+        self.simulations.iter().find(|it| it.0.as_os_str() == folder.as_os_str()).map(|it| &it.1)
     }
 
     /// Moves all that is in the folder of a profile to `folder`.
@@ -76,7 +81,11 @@ impl Run {
                     .map_err(cannot("move", &entry))?;
             }
             let _ = from.ancestors().try_for_each(fs::remove_dir);
-            self.profiles[index].0 = folder.into();
+            let old = std::mem::replace(&mut self.profiles[index].0, folder.into());
+            self.simulations
+                .iter_mut()
+                .filter(|it| it.0 == old)
+                .for_each(|it| it.0 = folder.into());
         }
         Ok(())
     }

@@ -1,9 +1,11 @@
 // Launches `setup`, `add_custom` on 2 blocks, the mixed `matmul`, and `add_custom` on 3 blocks of
-// another stream, without waiting in between. With `hang`, then `stuck`, which never ends.
+// another stream, without waiting in between. With `hang`, then `stuck`, which never ends. With
+// `soc`, it first prints the chip's name.
 #include "common.h"
 
 int main(int argc, char **argv) {
     set_up();
+    if (IS("soc")) puts(aclrtGetSocName());
     // The stand-in simulator gives each core a tenth as many instructions as a block has nanoseconds.
     struct softnpu_kernel kernels[] = {
         {"setup", SOFTNPU_GROW, SOFTNPU_VECTOR, 1000, 0},

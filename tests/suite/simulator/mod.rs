@@ -4,3 +4,5 @@ mod bad_logs;
 mod features;
 mod oracle;
 mod results;
+mod runs;
+mod timeline_detail;

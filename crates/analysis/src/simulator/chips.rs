@@ -48,6 +48,12 @@ impl Model {
         Ok(Self { soc: soc.into(), mhz, family })
     }
 
+    /// What the folder of its simulator may be called, the likeliest first.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        let shared = ALIASES.iter().filter(|(_, soc)| Family::of_soc(soc) == Some(self.family));
+        [self.soc.as_str()].into_iter().chain(shared.map(|(alias, _)| *alias))
+    }
+
     /// Whether results name cores by the block that they ran.
     pub(super) fn has_logical_cores(&self) -> bool {
         *self.family == ASCEND_910B

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use protocol::ascend::without_mixed_suffix;
 use serde::Serialize;
 use store::simulator::{CoreTally, Cost, Simulation};
 
@@ -50,7 +51,7 @@ pub struct PipeResult {
 impl SimulationResult {
     pub fn of(folder: &Path, stored: &Simulation) -> Self {
         let Simulation {
-            kernel,
+            symbol,
             soc,
             mhz,
             stand_in,
@@ -60,6 +61,8 @@ impl SimulationResult {
             lines,
             instructions,
         } = stored.clone();
+        let kernel =
+            symbol.map(|it| String::from_utf8_lossy(without_mixed_suffix(it.as_bytes())).into());
         let ns = |cycles: u64| (cycles as f64 * 1000.0 / f64::from(mhz)).round() as u64;
         let first = cores.iter().map(|core| core.first_tick).min().unwrap_or(0);
         let last =

@@ -40,7 +40,9 @@ impl Stack {
 }
 
 /// Cores share it, since they mostly run the same code.
-pub(super) struct SourceMap(Mutex<(Context<EndianArcSlice<LittleEndian>>, HashMap<u64, Stack>)>);
+pub(super) struct SourceMap(Mutex<(Context<Section>, HashMap<u64, Stack>)>);
+
+type Section = EndianArcSlice<LittleEndian>;
 
 impl SourceMap {
     pub fn of(binary: &[u8]) -> Result<Self, String> {
@@ -49,8 +51,7 @@ impl SourceMap {
         if file.section_by_name(".debug_line").is_none() {
             return Err("it was compiled without -g".into());
         }
-        let dwarf =
-            Dwarf::load(|id| Ok(EndianArcSlice::new(section(&file, id)?.into(), LittleEndian)));
+        let dwarf = Dwarf::load(|id| Ok(Section::new(section(&file, id)?.into(), LittleEndian)));
         let dwarf = dwarf.map_err(|cause: object::Error| {
             format!("its debug sections cannot be read ({cause})")
         })?;

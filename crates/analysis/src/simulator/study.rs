@@ -149,7 +149,7 @@ impl<'a> Study<'a> {
         }
         let origin = self.logs.origin.as_ref();
         Ok(Simulation {
-            kernel: origin.map(|origin| origin.kernel.clone()),
+            symbol: origin.map(|origin| origin.symbol.clone()),
             soc: self.model.soc.clone(),
             mhz: self.model.mhz,
             stand_in: origin.is_some_and(|origin| origin.stand_in),

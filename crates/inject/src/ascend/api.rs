@@ -58,9 +58,12 @@ pub struct Dim3(pub [u32; 3]);
 #[derive(Clone, Copy)]
 pub struct ArgsEx<'a> {
     pub args: In<'a, u8>,
-    host_inputs: Opaque,
+    /// Placeholders, as the tiling is one.
+    pub host_inputs: In<'a, [u32; 2]>,
     pub size: u32,
-    tiling: [u8; 11],
+    pub tiling: [u32; 2],
+    pub host_input_count: u16,
+    pub has_tiling: u8,
     pub on_device: u8,
 }
 
@@ -94,6 +97,7 @@ real_functions! {
     fn rtCtxGetCurrent(context: Out<Context>) -> Status;
     fn rtCtxSetCurrent(context: Context) -> Status;
     fn rtGetTaskIdAndStreamID(task: Out<u32>, stream: Out<u32>) -> Status;
+    fn rtGetC2cCtrlAddr(address: Out<Address>, size: Out<u32>) -> Status;
     fn rtProfSetProSwitch(command: In<u32>, size: u32) -> Status;
 
     fn rtStreamCreate(stream: Out<Stream>, priority: i32) -> Status;

@@ -11,6 +11,8 @@ use crate::host::lock;
 #[derive(Clone, Copy)]
 pub enum Arguments<'a> {
     OnHost(In<'a, u8>, usize),
+    /// On the host too, with placeholders: where an address goes, and what it points to.
+    Placed(In<'a, u8>, usize, In<'a, [u32; 2]>, usize),
     OnDevice(Address, usize),
     Either(In<'a, ArgsEx<'a>>),
     /// A pointer to each of the function's parameters.
@@ -46,7 +48,9 @@ impl Arguments<'_> {
     /// All their bytes, or `None` if they cannot be seen. Reading the device's may wait.
     pub fn bytes(self) -> Option<Vec<u8>> {
         match self {
-            Self::OnHost(bytes, size) => Some(bytes.bytes(size).into()),
+            Self::OnHost(bytes, size) | Self::Placed(bytes, size, ..) => {
+                Some(bytes.bytes(size).into())
+            }
             Self::OnDevice(address, size) => {
                 // The kernel may also write to them.
                 let mut bytes = address.to_ne_bytes().to_vec();

@@ -80,6 +80,10 @@ pub fn listen(npu: &'static Npu) -> bool {
 
 #[cold]
 fn open_task_log(npu: &'static Npu) -> bool {
+    // The simulator has no channels.
+    if npu.session.settings.profile.as_ref().is_some_and(|it| it.simulator.is_some()) {
+        return false;
+    }
     let opened = state().open_task_log(npu);
     let device = npu.device.index;
     let tell = |why: &String| {

@@ -21,6 +21,7 @@ mod memory;
 mod npu;
 mod profile;
 mod replay;
+mod streamed_logs;
 mod streams;
 mod submit;
 mod transfers;

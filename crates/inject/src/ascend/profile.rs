@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use protocol::ascend::{Edge, TaskId, task_logs};
+use protocol::ascend::{Edge, TaskId, simulator, task_logs};
 use protocol::record::Work;
 use protocol::settings::ReplayMode;
 
@@ -12,7 +12,7 @@ use super::channels::{self, Tap};
 use super::graphs::Node;
 use super::npu::Npu;
 pub use super::replay::Candidate;
-use super::replay::{self, Observer};
+use super::replay::{self, Observer, Simulation, capture};
 use crate::engine::{Decision, LONGEST_WAIT, Profiler};
 use crate::host::{self, poll};
 
@@ -31,12 +31,19 @@ pub struct Turn {
     ends: Option<Ends>,
     /// Under application replay, where the program's own launch is the pass.
     observer: Option<Observer>,
+    simulation: Option<Simulation>,
 }
 
 pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
     let (is_mc2, context) = (MC2_IS_NEXT.replace(false), current_context()?);
     let mut decision = profiler.select(candidate.npu.device.index, candidate.found.kernel);
-    let mut observer = None;
+    if let Some(settings) = &profiler.settings.simulator {
+        return Some(on_simulator(profiler, settings, context, &candidate, decision));
+    }
+    let (mut observer, profile) = (None, decision.profile_id());
+    let captured = (profiler.settings.capture && profile != 0).then(|| {
+        in_context(context, || capture::send(profiler, context, &candidate, is_mc2, profile))
+    });
     match profiler.settings.replay {
         ReplayMode::Range => decision.join_range(|range: &mut replay::Range| {
             in_context(context, || range.add(profiler, context, &candidate, is_mc2))
@@ -58,9 +65,32 @@ pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
         let Candidate { npu, ref found, grid, .. } = candidate;
         measurement.ascend =
             in_context(context, || replay::described(collected, npu, found, grid, is_mc2));
+        let uncaptured = captured.flatten().and_then(Result::err);
+        measurement.notes.extend(uncaptured.map(|why| format!("It was not captured: {why}.")));
         Ends::watch(profiler, npu)
     });
-    Some(Turn { decision, context, ends, observer })
+    Some(Turn { decision, context, ends, observer, simulation: None })
+}
+
+fn on_simulator(
+    profiler: Profiler,
+    settings: &simulator::Settings,
+    context: Context,
+    candidate: &Candidate,
+    mut decision: Decision,
+) -> Turn {
+    let started = match decision.profile_id() {
+        0 => {
+            Simulation::skip(profiler, settings);
+            None
+        }
+        profile => in_context(context, || {
+            Simulation::start(profiler, settings, context, candidate, profile)
+        }),
+    };
+    let simulation = started.and_then(|it| it.map_err(|reason| decision.decline(reason)).ok());
+    let ends = decision.measurement().map(|_| Ends { profiler, npu: candidate.npu, log: None });
+    Turn { decision, context, ends, observer: None, simulation }
 }
 
 impl Turn {
@@ -69,14 +99,16 @@ impl Turn {
     }
 
     pub fn holds_gate(&self) -> bool {
-        self.observer.is_some()
+        self.observer.is_some() || self.simulation.is_some()
     }
 
     pub fn after(mut self, accepted: bool, task: Option<TaskId>) -> Option<()> {
         if let Some((observer, measurement)) = self.observer.zip(self.decision.measurement()) {
             in_context(self.context, || observer.finish(task, measurement));
         }
-        let should_wait = self.decision.should_wait();
+        let simulated = self.simulation.and_then(|it| in_context(self.context, || it.finish()));
+        let should_wait = self.decision.should_wait() || simulated.is_some();
+        simulated.into_iter().for_each(|reason| self.decision.decline(reason));
         self.decision.settle(accepted);
         self.ends.map(|ends| ends.report(task.into_iter().collect(), should_wait))
     }

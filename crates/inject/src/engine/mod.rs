@@ -21,7 +21,7 @@ pub use self::first_touch::FirstTouch;
 pub use self::gate::{Closed, Gate, Passage};
 use self::passes::Alone;
 pub use self::passes::ReplayTogether;
-pub use self::reach::{DeviceMemory, addresses_in};
+pub use self::reach::{DeviceMemory, Reach, addresses_in};
 use self::selector::{Selector, Verdict};
 pub use self::snapshot::Snapshot;
 use crate::host::fork::PerProcess;

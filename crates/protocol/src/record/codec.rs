@@ -1,6 +1,7 @@
 //! A record is a header word (kind, length, one 32-bit field) and a body.
 
 use super::*;
+use crate::ascend::simulator::LogName;
 
 mod kind {
     pub const LAUNCH: u8 = 1;
@@ -24,6 +25,7 @@ mod kind {
     pub const TASK_LOG: u8 = 19;
     pub const COUNTER: u8 = 20;
     pub const CHIP: u8 = 21;
+    pub const LOG_LINE: u8 = 30;
 }
 
 impl<'a> Record<'a> {
@@ -99,6 +101,10 @@ impl<'a> Record<'a> {
             Self::Scope { id, outer, label } => &[header(SCOPE, 2, *id), pair(*outer, *label)],
             Self::Range { label, tid, start_ns, end_ns } => {
                 &[header(RANGE, 4, *tid), u64::from(*label), *start_ns, end_ns.unwrap_or(0)]
+            }
+            Self::LogLine { profile, log, line } => {
+                let log = pair(log.core, u32::from(log.unit) << 16 | u32::from(log.kind));
+                &with_text(LOG_LINE, *profile, &[log], line)
             }
             Self::Note(text) => &with_text(NOTE, 0, &[], text),
             Self::Gap(text) => &with_text(GAP, 0, &[], text),
@@ -185,6 +191,11 @@ impl<'a> Record<'a> {
             (RANGE, &[label, start_ns, end_ns]) => {
                 let end_ns = (end_ns != 0).then_some(end_ns);
                 Self::Range { label: label as u32, tid: field, start_ns, end_ns }
+            }
+            (LOG_LINE, &[log, ref line @ ..]) => {
+                let (core, rest) = halves(log);
+                let log = LogName { core, unit: (rest >> 16) as u16, kind: rest as u16 };
+                Self::LogLine { profile: field, log, line: text(line)? }
             }
             (NOTE, note) => Self::Note(text(note)?),
             (GAP, why) => Self::Gap(text(why)?),
@@ -284,6 +295,7 @@ mod tests {
                 Record::Scope { id: a, outer: b, label: c },
                 Record::Range { label: a, tid: b, start_ns: x, end_ns: Some(y | 1) },
                 Record::Range { label: a, tid: b, start_ns: x, end_ns: None },
+                Record::LogLine { profile: a, log: LogName { core: b, unit: c as u16, kind: x as u16 }, line: &name },
                 Record::Note(&name),
                 Record::Gap(&name),
                 called(Call::Launch { kernel: c, stream: b, profile: a }),

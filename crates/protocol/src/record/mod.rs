@@ -214,6 +214,12 @@ pub enum Record<'a> {
         start_ns: u64,
         end_ns: Option<u64>,
     },
+    /// A line of a log of Ascend's simulator. It goes through the late ring.
+    LogLine {
+        profile: u32,
+        log: crate::ascend::simulator::LogName,
+        line: &'a [u8],
+    },
     /// Something that the user should be told.
     Note(&'a [u8]),
     /// Why some of the program's work cannot be recorded, through no failure of ours.

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use analysis::ProfileResult;
 use analysis::ascend::Launch;
+use protocol::ascend::simulator::RAN_ONCE;
 use store::simulator::Simulation;
 
 use super::SIMULATED;
@@ -12,6 +14,8 @@ use crate::simulations::STAND_IN;
 
 /// When the program has ended well.
 pub const RUN_FINISHED: &str = "[INFO]  Profiling running finished. All task success.";
+/// After the simulator's results.
+pub const PARSE_FINISHED: &str = "[INFO]  Profiling data parse finished.";
 /// Always last.
 pub const GOODBYE: &str = "[INFO]  Op profiling finish. Welcome to next use.";
 
@@ -57,9 +61,11 @@ pub(super) fn warning(text: &str) -> String {
 
 /// Warnings, and the table of cores, as whole lines.
 pub fn simulation(simulation: &Simulation) -> String {
-    let notes = simulation.notes.iter().map(|note| printable(note));
-    let warnings = simulation.stand_in.then(|| STAND_IN.into()).into_iter().chain(notes);
-    let mut text: String = warnings.map(|line: String| format!("[WARN]  {line}\n")).collect();
+    let notes = simulation.notes.iter().map(String::as_str);
+    let mut text = String::from_iter(
+        simulation.symbol.iter().map(|it| format!("[INFO]  Kernel {}:\n", printable(it))),
+    );
+    text.extend(simulation.stand_in.then_some(STAND_IN).into_iter().chain(notes).map(warning));
     text += "[INFO]  Core operator results run in simulator as follow:\n";
     text += "core_name           duration_time(us)   running_time(us)    \n";
     for core in &simulation.cores {
@@ -68,6 +74,16 @@ pub fn simulation(simulation: &Simulation) -> String {
         text += &format!("{:<20}{duration:<20}{running:<20}\n", core.name);
     }
     text
+}
+
+/// A warning, unless the launch ran on the simulator to its end.
+pub(super) fn unfinished_simulation(result: &ProfileResult) -> String {
+    let reason = result.reason.iter().filter(|reason| *reason != RAN_ONCE);
+    reason
+        .map(|reason| {
+            warning(&format!("{} was not simulated to its end: {reason}", result.demangled))
+        })
+        .collect()
 }
 
 pub(super) fn hundredths_of_us(cycles: u64, mhz: u32) -> f64 {

@@ -5,14 +5,16 @@ use analysis::{ProfileResult, Summary};
 use store::dump::{self, BasicInfo, Dump, ResultFolder};
 use store::{Error, Result, Run};
 
-use super::{basic_info, console, files};
+use super::{basic_info, console, files, simulator};
 
 /// Moves each profiled launch to its place and writes its files there. One failure does not stop
 /// the others: `each` gets a launch's console lines, or what went wrong.
 pub fn write_results(run: &mut Run, summary: &mut Summary, each: &mut dyn FnMut(Result<String>)) {
     let describe = |result: &ProfileResult| {
-        Dump::read_info(&run.path.join(&result.folder).join(dump::FOLDER))
-            .unwrap_or_else(|_| without_dump(result))
+        Dump::read_info(&run.path.join(&result.folder).join(dump::FOLDER)).unwrap_or_else(|_| {
+            let symbol = run.simulation(result.folder.as_ref()).and_then(|it| it.symbol.clone());
+            BasicInfo { name: symbol.unwrap_or(result.kernel.clone()), ..without_dump(result) }
+        })
     };
     // The shape of the tree depends on all of the launches.
     let infos: Vec<_> = summary.profiles.iter().map(describe).collect();
@@ -20,8 +22,14 @@ pub fn write_results(run: &mut Run, summary: &mut Summary, each: &mut dyn FnMut(
         let result = &mut summary.profiles[index];
         each(run.move_profile(index, &folder.path).and_then(|()| {
             result.folder = folder.path.to_string_lossy().into();
-            write_launch(run, folder, result, &infos[index])
+            match run.manifest.profile.as_ref().is_some_and(|it| it.simulator) {
+                true => Ok(console::unfinished_simulation(result)),
+                false => write_launch(run, folder, result, &infos[index]),
+            }
         }));
+    }
+    for (result, (folder, _)) in summary.simulations.iter_mut().zip(&run.simulations) {
+        result.folder = folder.to_string_lossy().into();
     }
 }
 
@@ -47,6 +55,9 @@ fn write_launch(
             let launch =
                 launch.map_err(|cause| Error::Unsupported { path: path.clone(), cause })?;
             files::write_launch(&launch, &path, &folder.csv_suffix)?;
+            run.simulation(&folder.path)
+                .map(|_| simulator::join_device_results(&path))
+                .transpose()?;
             console::launch(&launch)
         }
         None => {

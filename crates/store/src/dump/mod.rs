@@ -21,7 +21,7 @@ const INFO_FILE: &str = "op_basic_info.txt";
 const COLLECTION_FILE: &str = "collection.json";
 const TASK_LOG_FILE: &str = "duration.bin";
 const L2_FILE: &str = "L2Cache.bin";
-pub(crate) const BINARY_FILE: &str = "aicore_binary.o";
+pub const BINARY_FILE: &str = "aicore_binary.o";
 pub(crate) const ADDRESS_FILE: &str = "pc_start_addr.txt";
 
 #[derive(Clone, Debug, Default, PartialEq)]

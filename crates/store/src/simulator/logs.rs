@@ -13,7 +13,7 @@ use crate::error::{Error, Result, cannot};
 use crate::folder::write_json;
 use crate::run::{children, read_json};
 
-const ORIGIN_FILE: &str = "origin.json";
+pub(crate) const ORIGIN_FILE: &str = "origin.json";
 
 pub struct Logs {
     pub folder: PathBuf,
@@ -35,10 +35,13 @@ pub struct CoreLogs {
 /// What the logs do not say. Only a folder of ours has it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {
-    pub kernel: String,
+    /// With the suffix of a mixed kernel.
+    pub symbol: String,
     pub soc: String,
     /// Whether softnpu's stand-in wrote them.
     pub stand_in: bool,
+    /// Whether they came from its callbacks, and not from its files.
+    pub streamed: bool,
 }
 
 /// `core3.veccore1`, or `core3` on a chip whose cores are whole.
@@ -137,6 +140,12 @@ impl Logs {
         })
     }
 
+    /// Leaves what lies beside them.
+    pub fn remove(self) -> Result<()> {
+        let mut logs = children(&self.folder)?.into_iter().filter(|file| age_of(file).is_some());
+        logs.try_for_each(|file| fs::remove_file(&file).map_err(cannot("remove", &file)))
+    }
+
     /// The kernel's ELF, if it is there.
     pub fn binary(&self) -> Result<Option<Vec<u8>>> {
         let file = self.folder.join(BINARY_FILE);
@@ -164,6 +173,12 @@ impl Origin {
     pub fn write(&self, folder: &Path) -> Result<()> {
         write_json(&folder.join(ORIGIN_FILE), self)
     }
+}
+
+/// How often a file of the simulator's has been rotated. It writes many more than are read.
+pub(super) fn age_of(path: &Path) -> Option<u32> {
+    let is_dump = || path.extension().is_some_and(|it| it == "dump");
+    LogFile::of(path).map(|file| file.age).or_else(|| is_dump().then_some(0))
 }
 
 struct LogFile<'a> {

@@ -16,8 +16,8 @@ const FILE: &str = "simulation.json";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Simulation {
-    /// Absent for logs that another tool collected.
-    pub kernel: Option<String>,
+    /// With the suffix of a mixed kernel. Absent for logs that another tool collected.
+    pub symbol: Option<String>,
     pub soc: String,
     pub mhz: u32,
     /// Whether softnpu's stand-in wrote the logs.

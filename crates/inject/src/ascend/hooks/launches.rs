@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::CStr;
 
 use crate::ascend::api::*;
-use crate::ascend::arguments::Arguments::{self, Array, Either, Handle, OnHost, Unknown};
+use crate::ascend::arguments::Arguments::{self, Array, Either, Handle, OnHost, Placed, Unknown};
 use crate::ascend::kernels::Code;
 use crate::ascend::launch::{Launch, Subject, grid, launch, launch_apart};
 use crate::ascend::profile::MC2_IS_NEXT;
@@ -89,12 +89,12 @@ status_hooks! {
     fn aclrtLaunchKernelWithConfigImpl | rtsLaunchKernelWithConfig(function: Function, blocks: u32, stream: Stream, config: Opaque, args: Opaque, reserved: Opaque) {
         launch(core(function, blocks, Handle(args), stream), |on| real(function, blocks, on, config, args, reserved))
     }
-    fn aclrtLaunchKernelWithHostArgsImpl(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: usize, places: Opaque, count: usize) {
-        let described = core(function, blocks, OnHost(args, size), stream);
+    fn aclrtLaunchKernelWithHostArgsImpl(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: usize, places: In<[u32; 2]>, count: usize) {
+        let described = core(function, blocks, Placed(args, size, places, count), stream);
         launch(described, |on| real(function, blocks, on, config, args, size, places, count))
     }
-    fn rtsLaunchKernelWithHostArgs(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: u32, places: Opaque, count: u32) {
-        let described = core(function, blocks, OnHost(args, size as usize), stream);
+    fn rtsLaunchKernelWithHostArgs(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: u32, places: In<[u32; 2]>, count: u32) {
+        let described = core(function, blocks, Placed(args, size as usize, places, count as usize), stream);
         launch(described, |on| real(function, blocks, on, config, args, size, places, count))
     }
     fn aclrtLaunchKernelWithArgsArrayImpl | rtLaunchKernelWithArgsArray(function: Function, blocks: u32, stream: Stream, config: Opaque, args: Pointers) {

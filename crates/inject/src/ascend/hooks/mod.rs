@@ -20,6 +20,7 @@ mod graphs;
 mod launches;
 mod lifetime;
 mod memory;
+mod simulator;
 mod transfers;
 
 use std::ffi::CStr;
@@ -41,6 +42,7 @@ pub fn hook_named(name: &CStr) -> Option<&'static Hook> {
         launches::HOOKS,
         lifetime::HOOKS,
         memory::HOOKS,
+        simulator::HOOKS,
         transfers::HOOKS,
     ];
     Hook::named(&tables, name)

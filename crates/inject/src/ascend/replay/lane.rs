@@ -31,15 +31,19 @@ pub fn hold_and_drain(
     own: Context,
 ) -> Result<Closed<'static>, Declined> {
     let closed = hold(profiler)?;
+    drain(npu, own, WAIT_MS).map(|()| closed)
+}
+
+pub fn drain(npu: &Npu, own: Context, wait_ms: i32) -> Result<(), Declined> {
     let mut others = lock(&npu.contexts).clone();
     others.retain(|&context| context != own);
     for context in others.into_iter().chain([own]) {
         // One that is refused went with a reset, and so did its work.
         if rtCtxSetCurrent(context) == OK {
-            rtDeviceSynchronizeWithTimeout(WAIT_MS).checked().map_err(refused)?;
+            rtDeviceSynchronizeWithTimeout(wait_ms).checked().map_err(refused)?;
         }
     }
-    Ok(closed)
+    Ok(())
 }
 
 pub fn hold(profiler: Profiler) -> Result<Closed<'static>, Declined> {

@@ -1,6 +1,7 @@
 //! Measures selected launches. All of this runs on a thread of ours, in the launch's context.
 
 mod cache;
+pub mod capture;
 mod describe;
 mod inspect;
 mod lane;
@@ -8,6 +9,7 @@ mod meter;
 mod observer;
 mod passes;
 mod range;
+mod simulation;
 
 use protocol::packet::Measurement;
 use protocol::record::Grid;
@@ -17,6 +19,7 @@ use self::lane::{Lane, refused};
 pub use self::observer::Observer;
 use self::passes::{Passes, Queued};
 pub use self::range::Range;
+pub use self::simulation::Simulation;
 use super::api::*;
 use super::arguments::Arguments;
 use super::kernels::Found;

@@ -10,6 +10,8 @@ mod tables;
 mod trace_files;
 mod whole_trace;
 
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom};
 use std::path::Path;
 
 use analysis::simulator::{Flaws, Study, Subject, Tallies};
@@ -21,7 +23,7 @@ use self::events::{Events, Texts};
 use self::flags::Flags;
 use self::links::Link;
 use self::trace_files::TraceFiles;
-use super::files::{cannot_write, write_file};
+use super::files::{VIEWER_FILE, cannot_write, write_file};
 
 const TRACE_FILE: &str = "trace.json";
 
@@ -37,7 +39,20 @@ pub fn write(
     create_folder(folder)?;
     let written = fill(study, folder, csv_suffix, on_done);
     // Timelines that stop short open in nothing, and may be what filled the disk.
-    written.inspect_err(|_| drop(std::fs::remove_dir_all(folder)))
+    written.inspect_err(|_| drop(fs::remove_dir_all(folder)))
+}
+
+/// Adds the timeline and the hot spots to the results that a launch's `folder` has from a device.
+pub(super) fn join_device_results(folder: &Path) -> Result<()> {
+    let (own, viewer, trace) =
+        (folder.join(FOLDER), folder.join(VIEWER_FILE), folder.join(TRACE_FILE));
+    let append = || {
+        let mut joined = File::options().write(true).open(&viewer)?;
+        joined.seek(SeekFrom::End(0))?;
+        io::copy(&mut File::open(own.join(VIEWER_FILE))?, &mut joined)
+    };
+    append().map_err(cannot_write(&viewer))?;
+    fs::copy(own.join(TRACE_FILE), &trace).map(drop).map_err(cannot_write(&trace))
 }
 
 fn fill(
