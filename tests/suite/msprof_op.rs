@@ -246,7 +246,7 @@ fn a_real_dump_of_msopprofs_exports() {
 }
 
 /// Writes the files of an addition of 8 numbers, and gives its config.
-pub pub fn addition(desk: &Desk) -> Value {
+pub fn addition(desk: &Desk) -> Value {
     let floats =
         |factor: f32| Vec::from_iter((0..8).flat_map(|n| (factor * n as f32).to_le_bytes()));
     assert_eq!(Program::ascend("write_kernel").arg(desk.path("add.o")).bare().status, 0);

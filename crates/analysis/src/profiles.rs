@@ -74,7 +74,7 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
         counters: profile.counters.clone(),
         roofline,
         advice,
-        simulated: on_npu.as_ref().map_or(simulation.is_some(), |launch| launch.simulated),
+        simulated: on_npu.as_ref().is_some_and(|launch| launch.simulated) || simulation.is_some_and(|it| it.stand_in),
         notes,
     }
 }

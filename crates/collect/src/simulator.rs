@@ -22,6 +22,7 @@ impl Simulator {
         match step {
             Step::Skip => self.make_room(part)?,
             Step::Start { profile, launch, streamed } => {
+                let room = if streamed { Ok(()) } else { self.make_room(part) };
                 let folder = self.spool.launch(profile);
                 store::dump::write_kernel(&folder, &launch.binary, launch.address)?;
                 let (symbol, soc) =
@@ -33,8 +34,8 @@ impl Simulator {
                     streamed,
                 }
                 .write(&folder)?;
+                room?;
                 if !streamed {
-                    self.make_room(part)?;
                     self.filling = Some((part, profile));
                 }
             }

@@ -42,10 +42,7 @@ impl Run {
         for result in [run.load_parts(), run.load_profiles()] {
             run.note(result);
         }
-        for read in Simulation::read_all(&run.path.clone()) {
-            let result = read.map(|simulation| run.simulations.push(simulation));
-            run.note(result);
-        }
+        run.load_simulations();
         Ok(run)
     }
 
@@ -118,6 +115,16 @@ impl Run {
         }
         self.profiles.sort_by_key(|(_, profile)| profile.id);
         Ok(())
+    }
+
+    /// Logs that were only analysed have their results in the run itself, and no profile.
+    fn load_simulations(&mut self) {
+        let launches = self.profiles.iter().map(|(folder, _)| folder.clone());
+        for folder in Vec::from_iter(launches.chain(self.profiles.is_empty().then(PathBuf::new))) {
+            let Some(read) = Simulation::read(&self.path.join(&folder)) else { continue };
+            let result = read.map(|simulation| self.simulations.push((folder, simulation)));
+            self.note(result);
+        }
     }
 
     fn note(&mut self, result: Result<()>) {

@@ -1,10 +1,9 @@
 //! What a run keeps of a simulated launch. The serialised names are the stored format.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
 
 use crate::error::Result;
 use crate::folder::write_json;
@@ -69,14 +68,8 @@ impl Simulation {
         write_json(&folder.join(FILE), self)
     }
 
-    /// Each with its launch's folder relative to the run, with launch 9 before launch 10.
-    pub(crate) fn read_all(run: &Path) -> impl Iterator<Item = Result<(PathBuf, Self)>> {
-        let order = |it: &walkdir::DirEntry| (it.file_name().len(), it.file_name().to_owned());
-        let folders = WalkDir::new(run).max_depth(3).sort_by_key(order).into_iter().flatten();
-        folders.filter_map(move |folder| {
-            let file = folder.path().join(FOLDER).join(FILE);
-            let relative = folder.path().strip_prefix(run).ok()?.to_owned();
-            file.exists().then(|| Ok((relative, read_json(&file)?)))
-        })
+    /// From a launch's folder, if it has one.
+    pub(crate) fn read(launch: &Path) -> Option<Result<Self>> {
+        Some(launch.join(FOLDER).join(FILE)).filter(|file| file.exists()).map(|it| read_json(&it))
     }
 }
