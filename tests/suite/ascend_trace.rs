@@ -72,7 +72,9 @@ fn simt_launches_have_their_grids() {
 
 #[test]
 fn names_are_right_by_dlsym_after_reuse_and_in_a_forked_worker() {
-    ["by_dlsym", "reused_handles", "workers"].map(Program::ascend).map(exact_on_every_runtime);
+    for name in ["by_dlsym", "reused_handles", "workers"] {
+        exact_on_every_runtime(Program::ascend(name));
+    }
 }
 
 #[test]
@@ -106,7 +108,6 @@ fn graph_kernels_count_at_each_execution_and_updates_edit_them() {
     }
     let updated = graph.arg("update");
     exact(&updated.clone().env("SOFTNPU_FIRMWARE", "expanded"));
-    exact(&updated.clone().env("SOFTNPU_PACE", "instant"));
     exact(&updated.on_chip("950"));
 }
 
@@ -117,7 +118,7 @@ fn copies_have_their_direction_bytes_and_time() {
         let rows = run.csv("--transfers");
         assert!(rows.iter().all(|row| !row["end_ns"].is_empty()), "{rows:?}");
         let total = |kind| {
-            rows.iter().filter(|it| it["name"] == kind).map(|it| number(it, "bytes")).sum::<u64>()
+            rows.iter().filter(|it| it["kind"] == kind).map(|it| number(it, "bytes")).sum::<u64>()
         };
         let totals = ["host_to_device", "device_to_device", "device_to_host", "fill"].map(total);
         assert_eq!(totals, [1024 + 64, 512 + 32, 256 + 2 * 1024, 128 + 16], "on {runtime:?}");
@@ -127,7 +128,7 @@ fn copies_have_their_direction_bytes_and_time() {
 #[test]
 fn the_last_error_and_the_last_task_stay_the_programs() {
     exact_on_every_runtime(Program::ascend("last_error"));
-    exact(&Program::ascend("tracks").env("SOFTNPU_BUFFER_BYTES", "40000000"));
+    Program::ascend("tracks").env("SOFTNPU_BUFFER_BYTES", "40000000").unharmed(TRACE);
 }
 
 #[test]

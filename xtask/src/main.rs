@@ -1,7 +1,10 @@
-//! `cargo xtask demo`, `test`, `lint` and `bench`. Each installs what it needs, and says so first.
+//! The tasks of `cargo xtask`. Each installs what it needs, and says so first.
 
 mod bench;
+mod check_npu;
+mod demo;
 mod install;
+mod softnpu;
 mod workspace;
 
 use anyhow::{Result, bail};
@@ -13,23 +16,15 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let workspace = Workspace::enter()?;
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
-        Some(("demo", [])) => demo(&workspace),
+        Some(("demo", [])) => demo::run(&workspace),
         Some(("test", filters)) => test(&workspace, filters),
         Some(("lint", [])) => lint(&workspace),
         Some(("bench", groups)) => bench::run(&workspace, groups),
-        _ => bail!("usage: cargo xtask demo | test [FILTER] | lint | bench [GROUP]..."),
+        Some(("check-npu", program @ [_, ..])) => check_npu::run(&workspace, program),
+        _ => bail!(
+            "usage: cargo xtask demo | test [FILTER] | lint | bench [GROUP]... | check-npu APP..."
+        ),
     }
-}
-
-fn demo(workspace: &Workspace) -> Result<()> {
-    install::system_packages(workspace, install::OPENCL)?;
-    let (shell, kernscope) = (&workspace.shell, workspace.build_release()?);
-    let blur = workspace.compile_c("examples/blur.c", "blur", &["-lOpenCL"])?;
-    let runs = workspace.scratch.join("demo");
-    cmd!(shell, "{kernscope} trace --output {runs} {blur}").run()?;
-    eprintln!();
-    cmd!(shell, "{kernscope} profile --output {runs} --kernel-name brighten {blur}").run()?;
-    Ok(())
 }
 
 fn test(workspace: &Workspace, filters: &[String]) -> Result<()> {

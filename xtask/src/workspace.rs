@@ -9,7 +9,7 @@ pub struct Workspace {
     /// At the root of the checkout.
     pub shell: Shell,
     pub scratch: PathBuf,
-    target: PathBuf,
+    pub target: PathBuf,
 }
 
 impl Workspace {

@@ -138,8 +138,8 @@ impl Recorder {
                 rows::write(log.joined.drain(..), clock, &mut self.part);
             }
             Record::Counter { device, ticks, host_before, host_after } => {
-                let device_ns = self.task_logs.get_mut(device as usize)?.as_mut()?.device_ns(ticks);
-                self.clocks[device as usize].observe(device_ns, host_before, host_after);
+                let log = self.task_logs.get_mut(device as usize)?.as_mut()?;
+                log.set_clock(&mut self.clocks[device as usize], ticks, host_before, host_after);
             }
             _ => return None,
         }

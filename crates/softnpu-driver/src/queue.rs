@@ -80,6 +80,10 @@ impl Queue {
         self.head.load(Ordering::Acquire)
     }
 
+    pub fn tail(&self) -> u32 {
+        self.intake.lock().tail
+    }
+
     pub fn stream(&self) -> u32 {
         self.intake.lock().stream
     }

@@ -24,7 +24,8 @@ static int on_track(uint32_t aging, const ProfTaskTrack *track, uint32_t size) {
     if (track->type == 803 && halves[0]) puts("  graph gone");
     if (track->type == 803 && !halves[0]) printf("  graph stream %c stands for %c\n", letter(halves[1]), letter(halves[2]));
     if (track->type == 804) printf("  expanded ids: %d\n", halves[0] & 0xff);
-    if (track->type != PROF_TASK_TRACK || (is_quiet && track->name)) return 0;
+    // The real runtime sends tasks of type 6 whenever it finds that it has much to recycle.
+    if (track->type != PROF_TASK_TRACK || track->task_type == 6 || (is_quiet && track->name)) return 0;
     printf("  track %c:%x type %lu aging %u", letter(track->stream), track->task, track->task_type, aging);
     if (track->name) printf(" %s, %u blocks, %u bytes", names[track->name], track->blocks, track->args_size);
     puts("");

@@ -25,7 +25,8 @@ impl Graphs {
     }
 
     /// The execution that a record is about. Earlier ones go to `lost` if they must be over:
-    /// `is_passed` tells that of a task on the program's stream, and `at_ns` is the record's time.
+    /// `is_passed` tells that of a task on the program's stream, and the record is not from before
+    /// `at_ns`.
     pub fn current(
         &mut self,
         key: TaskKey,

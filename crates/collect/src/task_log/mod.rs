@@ -25,6 +25,7 @@ const CLOCK_SLACK_NS: u64 = 1_000_000;
 const COPY_PIECE_BYTES: u64 = 64 << 20;
 /// Once one way of decoding ids has fitted this much more often, the other is not tried.
 const CLEAR_LEAD: i32 = 8;
+const MOST_DRIFT_ONE_IN: u64 = 5000;
 const LAST_TASK_ID: u32 = 65_534;
 
 pub struct Pending {
@@ -50,6 +51,7 @@ struct Stream {
 pub struct TaskLogJoin {
     family: &'static Family,
     ticks: Ticks,
+    clock_error_ns: u64,
     /// By their ids in the process, as far as they are on this device.
     streams: Vec<Stream>,
     lanes: HashMap<u32, Lane>,
@@ -68,10 +70,11 @@ pub struct TaskLogJoin {
 impl TaskLogJoin {
     pub fn new(family: &'static Family, counter_khz: u32) -> Self {
         let (streams, lanes, pending, graphs, strays, lost, joined) = Default::default();
-        let (ticks, sweep_at, votes) = (Ticks::new(counter_khz), 1 << 16, 0);
+        let (ticks, clock_error_ns, sweep_at, votes) = (Ticks::new(counter_khz), 0, 1 << 16, 0);
         Self {
             family,
             ticks,
+            clock_error_ns,
             streams,
             lanes,
             pending,
@@ -89,8 +92,10 @@ impl TaskLogJoin {
         self.streams[id as usize].number = number;
     }
 
-    pub fn device_ns(&mut self, ticks: u64) -> u64 {
-        self.ticks.time_ns(ticks)
+    /// The counter read `ticks` between the two host times.
+    pub fn set_clock(&mut self, clock: &mut DeviceClock, ticks: u64, before: u64, after: u64) {
+        clock.observe(self.ticks.time_ns(ticks), before, after);
+        self.clock_error_ns = after.saturating_sub(before);
     }
 
     /// `None` for a stream that is not of this device.
@@ -201,8 +206,11 @@ impl TaskLogJoin {
         read_ns: u64,
     ) -> Option<()> {
         let (is_start, streams) = (log.edge == Edge::Start, &self.streams);
+        let drift_ns = (read_ns - at_ns) / MOST_DRIFT_ONE_IN;
+        let earliest_ns = at_ns.saturating_sub(self.clock_error_ns + drift_ns);
         let is_passed = |execution| is_passed(streams, execution);
-        let pending = self.graphs.current(key, (is_start, at_ns), is_passed, &mut self.lost)?;
+        let pending =
+            self.graphs.current(key, (is_start, earliest_ns), is_passed, &mut self.lost)?;
         (pending.host_ns() <= read_ns).then_some(())?;
         if is_start {
             pending.start = Some(log.ticks);

@@ -18,7 +18,7 @@ impl Model {
         let (mut join, mut clock) =
             (TaskLogJoin::new(&ASCEND_910B, 50_000), DeviceClock::default());
         join.add_stream(0, NUMBER);
-        clock.observe(join.device_ns(0), 0, 0);
+        join.set_clock(&mut clock, 0, 0, 0);
         Self { join, clock }
     }
 

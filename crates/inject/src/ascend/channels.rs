@@ -276,14 +276,16 @@ impl Channel {
         }
     }
 
+    /// The quickest of a few readings is the most exact.
     fn sample_clock(&mut self) {
-        let (device, host_before) = (self.npu.device, now_ns());
-        if let Some(ticks) = driver::value(device.index, driver::COUNTER) {
-            let record =
-                Record::Counter { device: device.id, ticks, host_before, host_after: now_ns() };
+        let device = self.npu.device;
+        let read = |_| Some((now_ns(), driver::value(device.index, driver::COUNTER)?, now_ns()));
+        let quickest = (0..3).filter_map(read).min_by_key(|(before, _, after)| after - before);
+        if let Some((host_before, ticks, host_after)) = quickest {
+            let record = Record::Counter { device: device.id, ticks, host_before, host_after };
             self.npu.session.write_late(|writer| writer.push(&record));
         }
-        self.clock_sampled_ns = host_before;
+        self.clock_sampled_ns = now_ns();
     }
 }
 

@@ -57,6 +57,7 @@ export! {
         let queue = queue::get(device, query.get(8))?;
         match query.get::<u32>(16) {
             1 => query.set(20, queue.head()),
+            2 => query.set(20, queue.tail()),
             4 => {
                 let (stream, completions) = (queue.stream(), device.completions.lock());
                 let queue = completions.queue_of_stream.get(&stream);
