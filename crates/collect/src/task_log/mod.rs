@@ -1,5 +1,6 @@
 //! Joins one Ascend device's task log to the launches, in constant time a task.
 
+mod awaited;
 mod graphs;
 mod lane;
 mod strays;
@@ -7,11 +8,11 @@ mod strays;
 mod tests;
 mod ticks;
 
-use foldhash::HashMap;
 use protocol::ascend::{Edge, Family, Format, IdMode, TASK_LOG_WORDS, TaskId, TaskLog};
 use protocol::record::{Execution, TaskKey};
 use store::NoTime;
 
+use self::awaited::Awaited;
 use self::graphs::Graphs;
 use self::lane::{Lane, reaches};
 use self::strays::Strays;
@@ -54,10 +55,10 @@ pub struct TaskLogJoin {
     clock_error_ns: u64,
     /// By their ids in the process, as far as they are on this device.
     streams: Vec<Stream>,
-    lanes: HashMap<u32, Lane>,
+    /// By stream number.
+    lanes: Vec<Lane>,
     /// Under a serial, the stream in a key is 0.
-    pending: HashMap<TaskKey, Pending>,
-    sweep_at: usize,
+    pending: Awaited,
     graphs: Graphs,
     strays: Strays,
     /// For [`IdMode::Expanded`], less those against it.
@@ -69,8 +70,9 @@ pub struct TaskLogJoin {
 
 impl TaskLogJoin {
     pub fn new(family: &'static Family, counter_khz: u32) -> Self {
-        let (streams, lanes, pending, graphs, strays, lost, joined) = Default::default();
-        let (ticks, clock_error_ns, sweep_at, votes) = (Ticks::new(counter_khz), 0, 1 << 16, 0);
+        let (clock_error_ns, streams, lanes, pending, graphs, strays, votes, lost, joined) =
+            Default::default();
+        let ticks = Ticks::new(counter_khz);
         Self {
             family,
             ticks,
@@ -78,7 +80,6 @@ impl TaskLogJoin {
             streams,
             lanes,
             pending,
-            sweep_at,
             graphs,
             strays,
             votes,
@@ -98,7 +99,7 @@ impl TaskLogJoin {
         self.clock_error_ns = after.saturating_sub(before);
     }
 
-    /// `None` for a stream that is not of this device.
+    /// `None` for a stream that was never added.
     #[inline(always)]
     pub fn launched(
         &mut self,
@@ -111,7 +112,9 @@ impl TaskLogJoin {
         let is_due = |last: u32| reaches(key.task, last.wrapping_add(Lane::SPACING));
         if !has_serials && stream.last_sampled.is_none_or(is_due) {
             stream.last_sampled = Some(key.task);
-            self.lanes.entry(stream.number).or_default().sample(key, submission.host_ns);
+            let number = usize::from(stream.number as u16);
+            self.lanes.resize_with(self.lanes.len().max(number + 1), Lane::default);
+            self.lanes[number].sample(key, submission.host_ns);
         }
         let stray = self.strays.take(self.logged_id(key), submission.host_ns).unwrap_or_default();
         let pending = Pending { submission, stream: key.stream, start: stray.start };
@@ -119,13 +122,13 @@ impl TaskLogJoin {
         match (stray.end, execution) {
             (Some(end), _) => self.end(key.task, pending, end, stray.sqe_type),
             (None, Some(execution)) => self.graphs.add(slot, execution, pending),
-            (None, None) => self.lost.extend(self.pending.insert(slot, pending)),
+            (None, None) => self.pending.add(slot, pending, &mut self.lost),
         }
         Some(())
     }
 
     pub fn untimed(&mut self, key: TaskKey, why: NoTime) -> Option<(Submission, DeviceTime)> {
-        self.pending.remove(&self.slot(key)).map(|pending| (pending.submission, Err(why)))
+        self.pending.take(self.slot(key)).map(|pending| (pending.submission, Err(why)))
     }
 
     pub fn logged(&mut self, records: &[[u64; TASK_LOG_WORDS]], read_ns: u64, clock: &DeviceClock) {
@@ -135,21 +138,14 @@ impl TaskLogJoin {
                 self.add(&log, at_ns.min(read_ns), read_ns);
             }
         }
-        if self.pending.len() >= self.sweep_at {
-            let streams = &self.streams;
-            let is_lost = |key: &TaskKey, it: &mut Pending| {
-                is_passed(streams, TaskKey { stream: it.stream, ..*key })
-            };
-            self.lost.extend(self.pending.extract_if(is_lost).map(|(_, pending)| pending));
-            self.sweep_at = self.sweep_at.max(2 * self.pending.len());
-        }
+        self.pending.sweep(|key| is_passed(&self.streams, key), &mut self.lost);
         self.joined.extend(self.lost.drain(..).map(never_arrived));
     }
 
     /// The launches whose time never came, oldest first.
     pub fn into_untimed(self) -> impl Iterator<Item = (Submission, DeviceTime)> {
         let mut all = self.lost;
-        all.extend(self.pending.into_values().chain(self.graphs.into_waiting()));
+        all.extend(self.pending.into_all().chain(self.graphs.into_waiting()));
         all.sort_by_key(Pending::host_ns);
         all.into_iter().map(never_arrived)
     }
@@ -183,14 +179,12 @@ impl TaskLogJoin {
         if self.graphs.awaits(key) {
             return self.attach_to_node(key, log, at_ns, read_ns);
         }
-        let std::collections::hash_map::Entry::Occupied(mut slot) = self.pending.entry(key) else {
-            return None;
-        };
-        (slot.get().host_ns() <= read_ns).then_some(())?;
+        let pending =
+            self.pending.find(key, &mut self.lost).filter(|it| it.host_ns() <= read_ns)?;
         match log.edge {
-            Edge::Start => slot.get_mut().start = Some(log.ticks),
+            Edge::Start => pending.start = Some(log.ticks),
             Edge::End => {
-                let pending = slot.remove();
+                let pending = self.pending.take(key)?;
                 self.streams[pending.stream as usize].last_ended = Some(key.task);
                 self.end(key.task, pending, log.ticks, log.sqe_type);
             }
@@ -253,14 +247,16 @@ impl TaskLogJoin {
 
     fn awaits(&mut self, id: TaskId, latest_ns: u64) -> bool {
         let key = self.expand(id, latest_ns);
-        key.is_some_and(|key| self.pending.contains_key(&key) || self.graphs.awaits(key))
+        key.is_some_and(|key| {
+            self.graphs.awaits(key) || self.pending.find(key, &mut self.lost).is_some()
+        })
     }
 
     #[inline(always)]
     fn expand(&mut self, id: TaskId, latest_ns: u64) -> Option<TaskKey> {
         match self.has_serials() {
             true => Some(TaskKey { stream: 0, task: id.task }),
-            false => self.lanes.get_mut(&id.stream)?.expand(id.task as u16, latest_ns),
+            false => self.lanes.get_mut(id.stream as usize)?.expand(id.task as u16, latest_ns),
         }
     }
 
