@@ -77,7 +77,7 @@ pub fn summarise(run: &Run) -> Summary {
         problems.extend(read.err().map(|error| error.to_string()));
     }
 
-    if run.manifest.profile.as_ref().is_some_and(|it| it.simulator) {
+    if run.is_of_simulator() {
         totals.untimed_launches.remove(&NoTime::Unavailable);
     }
     let failed = !problems.is_empty();

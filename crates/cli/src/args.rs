@@ -270,6 +270,10 @@ pub struct Report {
     #[arg(long, group = "rows")]
     pub profiles: bool,
 
+    /// A row for each pipe of a simulated core (csv; the other formats always have them)
+    #[arg(long, group = "rows")]
+    pub pipes: bool,
+
     /// A row for each source line of a simulated launch (csv; the other formats always have them)
     #[arg(long, group = "rows")]
     pub lines: bool,

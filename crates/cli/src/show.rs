@@ -43,7 +43,7 @@ fn write(request: &Report, run: &Run, summary: &Summary, out: impl Write) -> io:
         (Format::Csv, Some(listing)) => csv::listing(run, listing, out),
         (Format::Csv, None) if request.profiles => csv::profiles(summary, out),
         (Format::Csv, None) if request.lines => simulations::lines_csv(summary, out),
-        (Format::Csv, None) if !summary.simulations.is_empty() => {
+        (Format::Csv, None) if request.pipes || run.is_of_simulator() => {
             simulations::pipes_csv(summary, out)
         }
         (Format::Csv, None) => csv::kernels(summary, out),

@@ -63,6 +63,11 @@ impl Run {
             .map(|it| Dump::read(&it))
     }
 
+    /// Whether it was made in simulator mode.
+    pub fn is_of_simulator(&self) -> bool {
+        self.manifest.profile.as_ref().is_some_and(|it| it.simulator)
+    }
+
     /// That of the profile in `folder`, if it ran on Ascend's simulator.
     pub fn simulation(&self, folder: &Path) -> Option<&Simulation> {
         self.simulations.iter().find(|it| it.0.as_os_str() == folder.as_os_str()).map(|it| &it.1)

@@ -197,7 +197,8 @@ fn a_timeout_and_an_interrupt_leave_what_was_logged() {
                 names_in(output.path()).into_iter().filter(|name| name.starts_with("OPPROF"));
             runs.map(|run| output.path().join(run)).any(|run| {
                 let log = || fs::read(run.join(logs).join("core1.veccore0.instr_log.dump"));
-                run.join("tmp_dump/1/origin.json").exists() && log().is_ok_and(|text| text.len() > 20_000)
+                run.join("tmp_dump/1/origin.json").exists()
+                    && log().is_ok_and(|text| text.len() > 20_000)
             })
         });
         kill_process_group(Pid::from_child(&child), Signal::INT).unwrap();
@@ -225,11 +226,25 @@ fn a_timeout_and_an_interrupt_leave_what_was_logged() {
 fn processes_stream_apart_and_mixed_files_are_reported() {
     let side_by_side = program("simulated").in_script("\"$0\" & \"$0\"; wait");
     let run = simulate(&side_by_side, &[SOC, "--kernel-name=add"]);
-    assert_eq!(overview(&run.report), [0, 1].map(|n| format!("add_custom/{n} add_custom core0.veccore0=500 core1.veccore0=500")));
+    assert_eq!(
+        overview(&run.report),
+        [0, 1].map(|n| format!("add_custom/{n} add_custom core0.veccore0=500 core1.veccore0=500"))
+    );
 
-    let script = "\"$0\" hang & until [ -e $CAMODEL_LOG_PATH/1 ]; do sleep 0.05; done; \"$0\"; kill $!";
-    let run = program("simulated").in_script(script).under(&["op", "simulator", SOC, "--kernel-name=stuck", "--dump=on"]);
-    assert!(run.finished.status == 1 && run.notes().contains("its files mix their launches"), "{:?}", run.finished);
+    let script =
+        "\"$0\" hang & until [ -e $CAMODEL_LOG_PATH/1 ]; do sleep 0.05; done; \"$0\"; kill $!";
+    let run = program("simulated").in_script(script).under(&[
+        "op",
+        "simulator",
+        SOC,
+        "--kernel-name=stuck",
+        "--dump=on",
+    ]);
+    assert!(
+        run.finished.status == 1 && run.notes().contains("its files mix their launches"),
+        "{:?}",
+        run.finished
+    );
 }
 
 #[test]

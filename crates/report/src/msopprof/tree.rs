@@ -22,7 +22,7 @@ pub fn write_results(run: &mut Run, summary: &mut Summary, each: &mut dyn FnMut(
         let result = &mut summary.profiles[index];
         each(run.move_profile(index, &folder.path).and_then(|()| {
             result.folder = folder.path.to_string_lossy().into();
-            match run.manifest.profile.as_ref().is_some_and(|it| it.simulator) {
+            match run.is_of_simulator() {
                 true => Ok(console::unfinished_simulation(result)),
                 false => write_launch(run, folder, result, &infos[index]),
             }
