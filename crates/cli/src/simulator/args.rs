@@ -51,10 +51,10 @@ pub fn parse(version: impl FnOnce() -> String) -> Option<Request> {
     let words = words();
     let command = words.get(1)?.to_str().filter(|it| ["op", "profile"].contains(it))?;
     words.get(2).filter(|word| *word == "simulator")?;
-    // The two modes share their other options, so these get names that nobody gives.
-    let disown = |arg: Arg| match DEVICE_ONLY.contains(&arg.get_id().as_str()) {
-        true => arg.clone().long(format!("\t{}", arg.get_id())).alias(None).hide(true),
-        false => arg,
+    // The two modes share their other options, so these get names that nobody gives or mistypes.
+    let disown = |arg: Arg| match DEVICE_ONLY.iter().position(|id| arg.get_id() == id) {
+        Some(index) => arg.long("\t".repeat(index + 1)).alias(None).hide(true),
+        None => arg,
     };
     let mut grammar = (Request::command().mut_args(disown).name("kernscope").version(version()))
         .arg(
