@@ -6,6 +6,7 @@ use protocol::record::{Grid, Work};
 use super::api::*;
 use super::arguments::Arguments;
 use super::kernels::{self, Code, Found};
+use super::npu::Npu;
 use super::submit::{Submission, pass_gate};
 use super::{building, graphs, npu, profile, streams};
 use crate::engine::Profiler;
@@ -40,13 +41,13 @@ pub fn grid(blocks: [u32; 3], threads: [u32; 3]) -> Grid {
 /// `on_stream` makes the launch on a stream of our choice, as often as we like.
 #[inline(always)]
 pub fn launch(launch: Launch, on_stream: impl Fn(Stream) -> Status) -> Status {
-    launch_apart(launch, || on_stream(launch.stream), &on_stream)
+    launch_apart(&launch, || on_stream(launch.stream), &on_stream)
 }
 
 /// For a call that works only once.
 #[inline(always)]
 pub fn launch_apart(
-    launch: Launch,
+    launch: &Launch,
     call: impl Fn() -> Status,
     again: &dyn Fn(Stream) -> Status,
 ) -> Status {
@@ -67,7 +68,7 @@ pub fn launch_apart(
 #[inline(always)]
 fn recorded(
     session: &'static Session,
-    launch: Launch,
+    launch: &Launch,
     profile: u32,
     call: impl FnOnce() -> Status,
 ) -> (Status, Option<TaskId>) {
@@ -76,20 +77,35 @@ fn recorded(
     if status != OK {
         return (status, None);
     }
-    let task = shield(|| {
-        let task = streams::last_task()?;
-        submission?.record(task, launch.work(session, profile)?).map(|()| task)
-    });
+    let task = submission.and_then(|it| record(it.npu, it.is_logged, it.host_ns, launch, profile));
     if task.is_none() {
         session.count_dropped(true);
     }
     (status, task)
 }
 
+/// One copy serves all hooks. It takes its words in registers.
+#[inline(never)]
+fn record(
+    npu: &'static Npu,
+    is_logged: bool,
+    host_ns: u64,
+    launch: &Launch,
+    profile: u32,
+) -> Option<TaskId> {
+    shield(
+        #[inline(always)]
+        || {
+            let (task, work) = (streams::last_task()?, launch.work(npu.session, profile)?);
+            Submission { npu, is_logged, host_ns }.record(task, work).map(|()| task)
+        },
+    )
+}
+
 #[inline(never)]
 fn profiled(
     profiler: Profiler,
-    launch: Launch,
+    launch: &Launch,
     call: &dyn Fn() -> Status,
     again: &dyn Fn(Stream) -> Status,
 ) -> Status {
@@ -97,7 +113,7 @@ fn profiled(
     let turn = shield(|| {
         let Subject::Core(_, arguments) = launch.subject else { return None };
         let (found, npu) = (launch.found(session)?, npu::of(session, launch.stream)?);
-        let Launch { grid, stream, .. } = launch;
+        let Launch { grid, stream, .. } = *launch;
         profile::before(profiler, profile::Candidate { npu, found, grid, stream, arguments, again })
     });
     let passage = turn.as_ref().is_none_or(|it| !it.holds_gate()).then(|| pass_gate(session));

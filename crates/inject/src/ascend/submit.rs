@@ -1,5 +1,7 @@
 //! The path of every task that the program submits.
 
+use std::sync::atomic::Ordering::Acquire;
+
 use protocol::ascend::TaskId;
 use protocol::record::{NoTime, Record, TaskKey, Work};
 
@@ -31,15 +33,8 @@ pub fn pass_gate(session: &'static Session) -> Option<Passage<'static>> {
 impl Submission {
     #[inline(always)]
     pub fn begin(session: &'static Session, stream: Stream) -> Option<Self> {
-        shield(|| {
-            let npu = npu::of(session, stream)?;
-            if session.settings.profile.is_some() {
-                note_context(npu);
-            }
-            let is_logged = channels::listen(npu);
-            AT_EXIT.arm();
-            Some(Self { npu, is_logged, host_ns: now_ns() })
-        })
+        let npu = prepare(session, stream)?;
+        Some(Self { npu, is_logged: npu.listening.load(Acquire), host_ns: now_ns() })
     }
 
     #[inline(always)]
@@ -51,7 +46,10 @@ impl Submission {
     #[inline(always)]
     pub fn record(self, task: TaskId, work: Work) -> Option<()> {
         let key = self.key(task)?;
-        self.npu.session.write(|writer| self.write(writer, key, work));
+        self.npu.session.write(
+            #[inline(always)]
+            |writer| self.write(writer, key, work),
+        );
         Some(())
     }
 
@@ -62,6 +60,20 @@ impl Submission {
             writer.push(&Record::Untimed { key, why: NoTime::Unavailable });
         }
     }
+}
+
+/// It gives one word, since a wider result would pass through memory and stall.
+#[inline(never)]
+fn prepare(session: &'static Session, stream: Stream) -> Option<&'static Npu> {
+    shield(|| {
+        let npu = npu::of(session, stream)?;
+        if session.settings.profile.is_some() {
+            note_context(npu);
+        }
+        channels::listen(npu);
+        AT_EXIT.arm();
+        Some(npu)
+    })
 }
 
 #[cold]

@@ -159,7 +159,7 @@ status_hooks! {
         let Configured { blocks, cache, stream, bytes } = CONFIGURED.try_with(RefCell::take).unwrap_or_default();
         let (args, size) = (In::of(&bytes), bytes.len());
         let again = |on| crate::ascend::api::rtKernelLaunch(stub, blocks, args, size as u32, cache, on);
-        launch_apart(core(stub, blocks, OnHost(args, size), stream), forward, &again)
+        launch_apart(&core(stub, blocks, OnHost(args, size), stream), forward, &again)
     }
 
     fn rtCpuKernelLaunchWithFlag(library: Opaque, name: Text, blocks: u32, args: Opaque, cache: Opaque, stream: Stream, flags: u32) {
