@@ -102,7 +102,8 @@ pub fn summarise(run: &Run) -> Summary {
         partial: !problems.is_empty(),
         failed,
         simulated: totals.devices.keys().any(|it| it.simulated)
-            || profiles.iter().any(|it| it.simulated),
+            || profiles.iter().any(|it| it.simulated)
+            || run.simulations.iter().any(|it| it.1.stand_in),
         lost: dropped.saturating_add(totals.untimed_launches.values().sum()),
         notes: Vec::new(),
         kernels: totals.kernels(),
