@@ -145,9 +145,9 @@ fn is_near(ours: &Value, theirs: f64) -> bool {
 fn the_viewers_file_has_msopprofs_blocks_and_figures() {
     let Some(data) = shared_data() else { return };
     for case in CASES.map(|case| data.join("oracle").join(case)) {
-        let (expected, run) = (case.join("expected"), export(&case.join("dump")).run);
-        assert!(viewer_blocks(run.path()).keys().eq(viewer_blocks(&expected).keys()));
-        let (ours, mut compared) = (viewer_leaves(run.path()), 0);
+        let (expected, ours) = (case.join("expected"), export(&case.join("dump")));
+        assert!(viewer_blocks(ours.run.path()).keys().eq(viewer_blocks(&expected).keys()));
+        let (ours, mut compared) = (viewer_leaves(ours.run.path()), 0);
         for (path, theirs) in viewer_leaves(&expected) {
             let has = |parts: &[&str]| parts.iter().any(|part| path.contains(part));
             let must_exist =
