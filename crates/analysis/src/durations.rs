@@ -8,6 +8,10 @@ pub struct Durations {
     counts: HashMap<u64, u64>,
 }
 
+/// Each distinct duration, shortest first, with the number of those that are no longer.
+#[derive(Clone, Debug, Default)]
+pub struct Distribution(Vec<(u64, u64)>);
+
 /// The quantiles are absent where nothing was timed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Timing {
@@ -30,27 +34,50 @@ impl Durations {
         }
     }
 
+    pub fn sorted(&self) -> Distribution {
+        let mut values: Vec<_> =
+            self.counts.iter().map(|(&value, &count)| (value, count)).collect();
+        values.sort_unstable();
+        let mut seen = 0;
+        for (_, count) in &mut values {
+            seen += *count;
+            *count = seen;
+        }
+        Distribution(values)
+    }
+
+    pub fn timing(&self) -> Timing {
+        self.sorted().timing()
+    }
+}
+
+impl Distribution {
+    pub fn count(&self) -> u64 {
+        self.0.last().map_or(0, |&(_, seen)| seen)
+    }
+
+    /// Each duration, shortest first, and how often it occurs.
+    pub fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        let before = [0].into_iter().chain(self.0.iter().map(|&(_, seen)| seen));
+        self.0.iter().zip(before).map(|(&(value, seen), before)| (value, seen - before))
+    }
+
+    /// The `rank`th shortest, from 1.
+    pub fn ranked(&self, rank: u64) -> Option<u64> {
+        Some(self.0.get(self.0.partition_point(|&(_, seen)| seen < rank))?.0)
+    }
+
     /// The median of an even number is the mean of the middle two. p95 is by nearest rank.
     pub fn timing(&self) -> Timing {
-        let mut sorted: Vec<_> =
-            self.counts.iter().map(|(&value, &count)| (value, count)).collect();
-        sorted.sort_unstable();
-        let count: u64 = sorted.iter().map(|(_, count)| count).sum();
-        let ranked = |rank: u64| {
-            let mut seen = 0;
-            sorted.iter().find_map(|&(value, count)| {
-                seen += count;
-                (seen >= rank).then_some(value)
-            })
-        };
-        let middle = ranked(count.div_ceil(2)).zip(ranked(count / 2 + 1));
-        let totals = sorted.iter().map(|&(value, count)| value.saturating_mul(count));
+        let count = self.count();
+        let middle = self.ranked(count.div_ceil(2)).zip(self.ranked(count / 2 + 1));
+        let totals = self.counts().map(|(value, count)| value.saturating_mul(count));
         Timing {
             total_ns: totals.fold(0, u64::saturating_add),
             median_ns: middle.map(|(low, high)| low.midpoint(high)),
-            p95_ns: ranked((count * 95).div_ceil(100)),
-            min_ns: ranked(1),
-            max_ns: ranked(count),
+            p95_ns: self.ranked((count * 95).div_ceil(100)),
+            min_ns: self.ranked(1),
+            max_ns: self.ranked(count),
         }
     }
 }

@@ -6,6 +6,9 @@ use store::{NoTime, ProfileOptions, Run};
 
 use crate::Summary;
 
+const NOT_REACHED: &str = "It was not profiled, because this run did not come to that launch: \
+    the program's input, its build or its autotuner's choice differs from the trace's.";
+
 pub fn notes(
     run: &Run,
     summary: &Summary,
@@ -41,6 +44,11 @@ pub fn notes(
             listed(unattributed),
         ));
     }
+    let chosen = run.manifest.profile.as_ref().map_or(&[][..], |options| &options.chosen);
+    for store::Chosen { kernel, why } in chosen {
+        let was_reached = summary.profiles.iter().any(|profile| profile.kernel == *kernel);
+        notes.push(if was_reached { why.clone() } else { format!("{why} {NOT_REACHED}") });
+    }
     if !summary.kernels.is_empty() {
         notes.extend(run.manifest.profile.as_ref().and_then(|it| too_few(run, summary, it)));
     } else if !summary.partial {
@@ -60,7 +68,7 @@ fn no_launches(run: &Run) -> &'static str {
 
 fn too_few(run: &Run, summary: &Summary, options: &ProfileOptions) -> Option<String> {
     let (selected, wanted) = (summary.profiles.len(), options.launch_count);
-    if selected >= wanted as usize {
+    if selected >= wanted as usize || !options.chosen.is_empty() {
         return None;
     }
     let defined = run.parts.iter().flat_map(|part| part.kernels.values());

@@ -5,6 +5,7 @@
 pub mod ascend;
 mod busy;
 pub mod cuda;
+pub mod diff;
 mod durations;
 mod explain;
 mod groups;
@@ -13,8 +14,10 @@ mod ranges;
 mod results;
 mod roofline;
 mod summarise;
+pub mod timeline;
+pub mod top;
 
-pub use durations::Timing;
+pub use durations::{Distribution, Timing};
 pub use groups::{MetricGroup, MetricGroups};
 pub use results::*;
 pub use roofline::{Bound, Roofline, RooflinePoint};

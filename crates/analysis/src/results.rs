@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use store::{Device, Label, TransferKind};
 
-use crate::{Roofline, Timing};
+use crate::{Distribution, Roofline, Timing};
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -69,6 +69,8 @@ pub struct LaunchStats {
     pub share: f64,
     #[serde(flatten)]
     pub timing: Timing,
+    #[serde(skip)]
+    pub distribution: Distribution,
 }
 
 #[derive(Debug, Serialize)]

@@ -242,6 +242,12 @@ impl<'a> Subject<'a> {
 
 impl Tally {
     fn launch_stats(&self) -> LaunchStats {
-        LaunchStats { launches: self.count, share: 0.0, timing: self.durations.timing() }
+        let distribution = self.durations.sorted();
+        LaunchStats {
+            launches: self.count,
+            share: 0.0,
+            timing: distribution.timing(),
+            distribution,
+        }
     }
 }

@@ -21,9 +21,11 @@ pub enum Command {
     Profile(Profile),
     /// Print a run
     Report(Report),
+    /// Compare two runs kernel by kernel
+    Diff(crate::diff::Diff),
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Target {
     /// Parent of the new run folder
     #[arg(long, value_name = "DIR", default_value = ".")]
@@ -99,6 +101,9 @@ pub struct ProfileOptions {
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub kill: bool,
+
+    #[command(flatten)]
+    pub top: crate::top::Top,
 }
 
 impl ProfileOptions {
@@ -134,18 +139,19 @@ pub struct Report {
     #[arg(default_value = ".")]
     pub run: PathBuf,
 
-    #[arg(long, value_enum, default_value = "table")]
-    pub format: Format,
+    /// [default: what the name after -o implies, or else table]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 
-    /// A row for each launch (csv, json)
+    /// A row for each launch (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub launches: bool,
 
-    /// A row for each copy, fill and map (csv, json)
+    /// A row for each copy, fill and map (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub transfers: bool,
 
-    /// A row for each range and mark (csv, json)
+    /// A row for each range and mark (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub ranges: bool,
 
@@ -159,6 +165,21 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn format(&self) -> Format {
+        let extension = self.output.as_ref().and_then(|file| file.extension()?.to_str());
+        let name = extension.map(|it| if it == "pftrace" { "perfetto" } else { it });
+        let implied = name.and_then(|name| Format::from_str(name, true).ok());
+        self.format.or(implied).unwrap_or(Format::Table)
+    }
+
+    fn conflict(&self) -> Option<&'static str> {
+        match self.format() {
+            Format::Csv | Format::Json => None,
+            Format::Parquet => self.profiles.then_some("--profiles needs --format csv"),
+            _ => self.listing().and(Some("a listing of rows needs --format csv, json or parquet")),
+        }
+    }
+
     pub fn listing(&self) -> Option<Listing> {
         let flags = [self.launches, self.transfers, self.ranges];
         let listings = [Listing::Launches, Listing::Transfers, Listing::Ranges];
@@ -171,16 +192,19 @@ pub enum Format {
     Table,
     Json,
     Csv,
+    Perfetto,
+    Chrome,
+    Parquet,
 }
 
 /// Exits with status 2 on a bad command line.
 pub fn parse(version: String) -> Command {
     let mut grammar = Command::command().version(version);
     match Command::from_arg_matches(&grammar.get_matches_mut()) {
-        Ok(Command::Report(it)) if it.format == Format::Table && it.listing().is_some() => {
-            let message = "a listing of rows needs --format csv or --format json";
-            grammar.error(ErrorKind::ArgumentConflict, message).exit()
-        }
+        Ok(Command::Report(it)) => match it.conflict() {
+            Some(message) => grammar.error(ErrorKind::ArgumentConflict, message).exit(),
+            None => Command::Report(it),
+        },
         Ok(Command::Profile(it)) if it.options.mstx_include.is_some() && !it.options.mstx => {
             grammar.error(ErrorKind::ArgumentConflict, "--mstx-include needs --mstx on").exit()
         }

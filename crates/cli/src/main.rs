@@ -3,10 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod diff;
 mod library;
 mod program;
 mod record;
 mod show;
+mod terminal;
+mod top;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -15,9 +18,10 @@ use args::Command;
 
 fn main() -> ExitCode {
     let result = match args::parse(library::version()) {
-        Command::Trace(target) => record::run(target, None),
-        Command::Profile(profile) => record::run(profile.target, Some(profile.options)),
+        Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
+        Command::Profile(profile) => top::run(profile),
         Command::Report(report) => show::run(&report).map(|()| 0),
+        Command::Diff(diff) => diff::run(&diff),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
         say(format_args!("{error:#}"));

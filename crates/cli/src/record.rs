@@ -1,6 +1,7 @@
 //! `trace` and `profile`: run a program under the library, store the run, and sum it up.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
@@ -8,14 +9,14 @@ use anyhow::{Context, Result};
 use collect::Collector;
 use protocol::settings::{ProfileSettings, Selection, Settings};
 use report::table::{self, Length};
-use store::{Outcome, Run, RunFolder};
+use store::{Outcome, RunFolder};
 
 use crate::args::{ProfileOptions, Target};
 use crate::program::{Killer, Program};
-use crate::{library, say};
+use crate::{library, say, show, terminal};
 
-/// Returns our exit status.
-pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<u8> {
+/// Returns our exit status, and the run folder.
+pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathBuf)> {
     let variables = library::variables()?;
     let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
     let folder = Arc::new(RunFolder::create(&target.output, words, profile.as_ref().map(stored))?);
@@ -46,18 +47,15 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<u8> {
     }
 
     let succeeded = sum_up(&folder).inspect_err(|cause| say(cause)).unwrap_or(false);
-    Ok(if ending.status != 0 && !ending.killed {
-        ending.status as u8
-    } else {
-        u8::from(!succeeded)
-    })
+    let failed = ending.status != 0 && !ending.killed;
+    Ok((if failed { ending.status as u8 } else { u8::from(!succeeded) }, folder.path().into()))
 }
 
 /// Whether the run has what was asked for.
 fn sum_up(folder: &RunFolder) -> Result<bool> {
-    let summary = analysis::summarise(&Run::open(folder.path())?);
+    let (_, summary) = show::read(folder.path())?;
     let mut text = b"\n".to_vec();
-    table::summary(&summary, Length::Brief, &mut text)?;
+    table::summary(&summary, Length::Brief, terminal::screen(&std::io::stderr()), &mut text)?;
     let _ = std::io::stderr().write_all(&text);
     say(format_args!("saved in {}", folder.path().display()));
     Ok(!summary.failed && (summary.mode == analysis::Mode::Trace || !summary.profiles.is_empty()))
@@ -70,6 +68,7 @@ fn served(options: &ProfileOptions) -> ProfileSettings {
         names: options.kernel_name.as_ref().map(|names| names.patterns.clone()),
         skip_after_match: options.launch_skip,
         count: options.launch_count,
+        picks: options.top.picks.clone(),
     };
     let &ProfileOptions { warm_up, repeat, kill, warm_cache, .. } = options;
     let cuda_counters = analysis::cuda::counters(&options.aic_metrics);
@@ -85,6 +84,7 @@ fn stored(options: &ProfileOptions) -> store::ProfileOptions {
         launch_count: options.launch_count,
         launch_skip: options.launch_skip,
         launch_skip_before_match: options.launch_skip_before_match,
+        chosen: options.top.chosen.clone(),
         warm_up: options.warm_up,
         repeat: options.repeat,
         warm_cache: options.warm_cache,

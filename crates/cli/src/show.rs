@@ -1,44 +1,43 @@
 //! `report`: print a stored run.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
 use analysis::Summary;
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use report::table::Length;
-use report::{csv, json, table};
+use report::{Listing, chrome, csv, json, parquet, perfetto, table};
 use store::Run;
 
 use crate::args::{Format, Report};
-use crate::say;
+use crate::{say, terminal};
 
 pub fn run(request: &Report) -> Result<()> {
-    let run = Run::open(&request.run)?;
-    let summary = analysis::summarise(&run);
-    if request.format == Format::Csv {
-        // A CSV file has no place for them.
+    let (format, file) = (request.format(), request.output.as_deref());
+    let is_binary = matches!(format, Format::Perfetto | Format::Parquet);
+    ensure!(!(is_binary && terminal::is_on_screen(file)), "this format is not text: give -o FILE");
+    let (run, summary) = &read(&request.run)?;
+    if !matches!(format, Format::Table | Format::Json) {
+        // In these formats they are out of sight, or have no place.
         summary.notes.iter().for_each(say);
     }
-    match &request.output {
-        Some(path) => File::create(path)
-            .and_then(|file| write(request, &run, &summary, file))
-            .with_context(|| format!("cannot write {}", path.display())),
-        None => match write(request, &run, &summary, io::stdout().lock()) {
-            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            result => result.context("cannot write the report"),
-        },
-    }
-}
-
-fn write(request: &Report, run: &Run, summary: &Summary, out: impl Write) -> io::Result<()> {
-    let out = &mut BufWriter::new(out);
-    match (request.format, request.listing()) {
-        (Format::Table, _) => table::summary(summary, Length::Full, out),
+    terminal::deliver(file, |screen, out| match (format, request.listing()) {
+        (Format::Table, _) => table::summary(summary, Length::Full, screen, out),
         (Format::Json, None) => json::summary(summary, out),
         (Format::Json, Some(listing)) => json::listing(summary, run, listing, out),
         (Format::Csv, Some(listing)) => csv::listing(run, listing, out),
         (Format::Csv, None) if request.profiles => csv::profiles(summary, out),
         (Format::Csv, None) => csv::kernels(summary, out),
-    }?;
-    out.flush()
+        (Format::Parquet, of) => {
+            parquet::listing(summary, run, of.unwrap_or(Listing::Launches), out)
+        }
+        (Format::Perfetto, _) => perfetto::timeline(summary, run, out),
+        (Format::Chrome, _) => chrome::timeline(summary, run, out),
+    })
+}
+
+pub fn read(path: &Path) -> Result<(Run, Summary)> {
+    let _progress = terminal::progress("reading the run");
+    let run = Run::open(path)?;
+    let summary = analysis::summarise(&run);
+    Ok((run, summary))
 }

@@ -54,6 +54,9 @@ pub struct Device {
 pub struct Kernel {
     pub id: u32,
     pub name: &'static [u8],
+    pub binary: u64,
+    /// The index of the pick of `--top` that is of this name.
+    pub pick: Option<usize>,
     /// Whether `--kernel-name` admits it.
     pub matches: bool,
 }
@@ -186,7 +189,10 @@ impl Session {
         let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.as_ref());
         let matches = names.is_none_or(|names| names.matches_symbol(name));
         shared.writer.push(&Record::Kernel { id, binary, matched: matches, name }).then_some(())?;
-        let kernel = Box::leak(Box::new(Kernel { id, name: Vec::leak(name.into()), matches }));
+        let mut picks = self.settings.profile.iter().flat_map(|it| &it.selection.picks);
+        let pick = picks.position(|pick| pick.kernel == String::from_utf8_lossy(name));
+        let name = Vec::leak(name.into());
+        let kernel = Box::leak(Box::new(Kernel { id, name, binary, pick, matches }));
         shared.kernels.insert((kernel.name, binary), kernel);
         Some(kernel)
     }

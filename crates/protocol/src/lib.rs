@@ -7,6 +7,7 @@ pub mod arena;
 pub mod ascend;
 pub mod packet;
 pub mod pattern;
+pub mod pick;
 pub mod record;
 pub mod ring;
 pub mod settings;

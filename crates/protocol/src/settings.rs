@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::pattern::NamePatterns;
+use crate::pick::Pick;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -33,4 +34,6 @@ pub struct Selection {
     pub names: Option<NamePatterns>,
     pub skip_after_match: u64,
     pub count: u32,
+    /// If there are any, only these launches match.
+    pub picks: Vec<Pick>,
 }

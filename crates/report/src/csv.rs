@@ -47,7 +47,9 @@ pub fn profiles(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
          samples,reason"
     )?;
     let metrics: BTreeSet<_> = summary.profiles.iter().flat_map(|it| it.metrics.keys()).collect();
-    metrics.iter().try_for_each(|name| write!(out, ",{name}"))?;
+    for name in &metrics {
+        out.write_all(&[&b","[..], &Csv::value(&json!(name))].concat())?;
+    }
     writeln!(out)?;
     for profile in &summary.profiles {
         let mut cells = json!([
@@ -72,11 +74,11 @@ pub fn profiles(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn listing(run: &Run, of: Listing, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}", of.columns().join(","))?;
+    writeln!(out, "{}", Vec::from_iter(of.columns().iter().map(|it| it.0)).join(","))?;
     of.write_rows::<Csv>(run, out)
 }
 
-fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
     let cells: Vec<_> = cells.as_array().into_iter().flatten().map(Csv::value).collect();
     out.write_all(&cells.join(&b','))?;
     out.write_all(Csv::ROW_END)
@@ -100,8 +102,10 @@ impl Syntax for Csv {
             number => return number.to_string().into(),
         };
         // A spreadsheet would run such a cell as a formula.
-        let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-        if text.contains([',', '"', '\n', '\r']) {
+        let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+        let guard = if is_formula || text.starts_with(['\t', '\r']) { "'" } else { "" };
+        // Some spreadsheets also split at a semicolon or a tab.
+        if text.contains([',', ';', '\t', '"', '\n', '\r']) {
             format!("\"{guard}{}\"", text.replace('"', "\"\"")).into()
         } else {
             format!("{guard}{text}").into()
@@ -125,7 +129,7 @@ mod tests {
             let mut reader = ::csv::ReaderBuilder::new().has_headers(false).from_reader(&line[..]);
             let record = reader.records().next().unwrap().unwrap();
             prop_assert_eq!((record[0].trim_start_matches('\''), &record[1], &record[2]), (&name[..], "1", ""));
-            prop_assert!(!record[0].starts_with(['=', '+', '-', '@', '\t', '\r']));
+            prop_assert!(!record[0].trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']));
         }
     }
 }

@@ -2,12 +2,20 @@
 
 #![forbid(unsafe_code)]
 
+pub mod chrome;
 pub mod csv;
+pub mod diff;
 pub mod json;
+mod labels;
 mod listing;
 pub mod msopprof;
+pub mod parquet;
+pub mod perfetto;
+mod screen;
+mod shorten;
 pub mod table;
 mod text;
 
 pub use listing::Listing;
-pub use text::printable;
+pub use screen::Screen;
+pub use text::{choice, printable};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use analysis::names::{binary_id, dimensions};
 use serde_json::{Value, json};
-use store::{Part, Run, Site, Work};
+use store::{Part, Row, Run, Site, Work};
 
 use crate::text::sizes;
 
@@ -27,29 +27,51 @@ pub(crate) trait Syntax {
     fn value(value: &Value) -> Vec<u8>;
 }
 
-/// A row is: `before`, the three times, `after`, and for a transfer its bytes.
+/// A row is: `before`, the three times, a transfer's bytes, and `after`.
 struct SiteCells {
     before: Vec<u8>,
     after: Vec<u8>,
 }
 
+/// The first two kinds are fixed by a row's site.
+#[derive(Clone, Copy)]
+pub(crate) enum Column {
+    Number,
+    Text,
+    OfRow(fn(&Row) -> Option<u64>),
+}
+
+impl Column {
+    pub fn of_row(self) -> Option<fn(&Row) -> Option<u64>> {
+        if let Self::OfRow(read) = self { Some(read) } else { None }
+    }
+}
+
 const FIRST_TIME_COLUMN: usize = 6;
 
 impl Listing {
-    pub(crate) fn columns(self) -> Vec<&'static str> {
+    pub(crate) fn columns(self) -> Vec<(&'static str, Column)> {
+        use Column::*;
         let (subject, details): (_, &[_]) = match self {
-            Self::Launches => ("name", &["global_size", "local_size", "binary"]),
-            Self::Transfers => ("kind", &["bytes"]),
-            Self::Ranges => ("name", &["domain", "kind"]),
+            Self::Launches => {
+                ("name", &[("global_size", Text), ("local_size", Text), ("binary", Text)])
+            }
+            Self::Transfers => ("kind", &[("bytes", OfRow(|row| Some(row.bytes)))]),
+            Self::Ranges => ("name", &[("domain", Text), ("kind", Text)]),
         };
-        let place = ["rank", "pid", "tid", "device", "stream", subject];
-        [&place, &["launch_ns", "start_ns", "end_ns"][..], details].concat()
+        let place = ["rank", "pid", "tid", "device", "stream"].map(|name| (name, Number));
+        let times = [
+            ("launch_ns", OfRow(|row| Some(row.launch_ns))),
+            ("start_ns", OfRow(|row| Some(row.time.ok()?.start_ns))),
+            ("end_ns", OfRow(|row| Some(row.time.ok()?.end_ns()))),
+        ];
+        [&place, &[(subject, Text)][..], &times, details].concat()
     }
 
     /// Skips blocks that cannot be read: the summary's notes name them.
     pub(crate) fn write_rows<S: Syntax>(self, run: &Run, out: &mut dyn Write) -> io::Result<()> {
         let columns = self.columns().into_iter().enumerate();
-        let leads: Vec<_> = columns.map(|(index, column)| S::lead(index, column)).collect();
+        let leads: Vec<_> = columns.map(|(index, (column, _))| S::lead(index, column)).collect();
         let cells = |part: &Part| -> Vec<_> {
             part.sites.iter().map(|site| self.site_cells::<S>(&leads, part, site)).collect()
         };
@@ -85,6 +107,18 @@ impl Listing {
         part: &Part,
         site: &Site,
     ) -> Option<SiteCells> {
+        let values = self.site_values(part, site)?;
+        let (before, after) = values.split_at(FIRST_TIME_COLUMN);
+        let render = |leads: &[String], values: &[Value]| {
+            let cells = leads.iter().zip(values);
+            cells.flat_map(|(lead, value)| [lead.as_bytes(), &S::value(value)].concat()).collect()
+        };
+        let after = render(&leads[leads.len() - after.len()..], after);
+        Some(SiteCells { before: render(leads, before), after })
+    }
+
+    /// The cells that the site fixes, in the columns' order. `None` if its rows are not listed.
+    pub(crate) fn site_values(self, part: &Part, site: &Site) -> Option<Vec<Value>> {
         let (subject, details) = match (self, site.work) {
             (Self::Launches, Work::Kernel { kernel, global, local, .. }) => {
                 let kernel = &part.kernels[&kernel];
@@ -104,12 +138,6 @@ impl Listing {
             part.place_of(site).map(|(device, stream)| (device.index, stream)).unzip();
         let place =
             [Some(part.process.rank), Some(part.process.pid), Some(site.tid), device, stream];
-        let place: Vec<_> = place.map(Value::from).into_iter().chain([json!(subject)]).collect();
-        let render = |leads: &[String], values: &[Value]| {
-            let cells = leads.iter().zip(values);
-            cells.flat_map(|(lead, value)| [lead.as_bytes(), &S::value(value)].concat()).collect()
-        };
-        let after = render(&leads[FIRST_TIME_COLUMN + 3..], &details);
-        Some(SiteCells { before: render(leads, &place), after })
+        Some(place.map(Value::from).into_iter().chain([json!(subject)]).chain(details).collect())
     }
 }

@@ -4,9 +4,14 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use analysis::{KernelResult, LaunchStats, ProfileResult, Summary};
-use comfy_table::{CellAlignment, Table, presets};
 
-use crate::text::{bytes, duration, metric, printable, unqualified, verdict, work_sizes};
+use crate::labels;
+use crate::screen::{Ink, Screen};
+use crate::shorten;
+use crate::text::{bytes, duration, metric, printable, verdict, work_sizes};
+
+/// Where a name shares its line with a sentence, or goes to a log.
+const BRIEF_NAME: usize = 60;
 
 #[derive(Clone, Copy)]
 pub enum Length {
@@ -23,38 +28,38 @@ impl Length {
     fn variants(self) -> usize {
         if let Self::Brief = self { 4 } else { usize::MAX }
     }
-
-    fn name(self, name: &str) -> String {
-        const BRIEF_CHARACTERS: usize = 60;
-        if matches!(self, Self::Full) || name.chars().count() <= BRIEF_CHARACTERS {
-            return printable(name);
-        }
-        let name = unqualified(name);
-        match name.char_indices().nth(BRIEF_CHARACTERS) {
-            Some((cut, _)) => printable(&name[..cut]) + "...",
-            None => printable(&name),
-        }
-    }
 }
 
-pub fn summary(summary: &Summary, length: Length, out: &mut dyn Write) -> io::Result<()> {
+pub fn summary(
+    summary: &Summary,
+    length: Length,
+    screen: Screen,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let screen = match length {
+        Length::Brief if screen.width.is_none() => {
+            Screen { longest_name: Some(BRIEF_NAME), ..screen }
+        }
+        _ => screen,
+    };
+    let note = |note: &String| screen.paint(&printable(note), Some(Ink::Yellow)) + "\n";
     let sections = [
-        kernels(summary, length),
-        transfers(summary),
-        ranges(summary, length),
-        devices(summary),
-        profiles(summary, length),
-        metrics(summary, length),
-        summary.notes.iter().map(|note| printable(note) + "\n").collect(),
+        kernels(summary, length, screen),
+        transfers(summary, screen),
+        ranges(summary, length, screen),
+        devices(summary, screen),
+        profiles(summary, length, screen),
+        metrics(summary, length, screen),
+        summary.notes.iter().map(note).collect(),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();
     out.write_all(sections.join("\n").as_bytes())
 }
 
-fn kernels(summary: &Summary, length: Length) -> String {
+fn kernels(summary: &Summary, length: Length, screen: Screen) -> String {
     let mut rows = Vec::new();
     for kernel in summary.kernels.iter().take(length.rows()) {
-        let name = length.name(&kernel.demangled);
+        let name = printable(&kernel.demangled);
         match &kernel.variants[..] {
             [only] => rows.push(kernel_row(name, work_sizes(&only.variant), &kernel.stats)),
             many => {
@@ -64,7 +69,7 @@ fn kernels(summary: &Summary, length: Length) -> String {
         }
     }
     rows.extend(more(summary.kernels.len(), length.rows(), ""));
-    render(&["kernel", "global / local", "launches", "total", "share", "median", "p95"], rows)
+    screen.table(&["kernel", "global / local", "launches", "total", "share", "median", "p95"], rows)
 }
 
 fn variant_rows(kernel: &KernelResult, length: Length) -> impl Iterator<Item = Vec<String>> {
@@ -91,20 +96,17 @@ fn kernel_row(label: String, sizes: String, stats: &LaunchStats) -> Vec<String> 
     ]
 }
 
-fn transfers(summary: &Summary) -> String {
+fn transfers(summary: &Summary, screen: Screen) -> String {
     let rows = summary.transfers.iter().map(|transfer| {
         let total = duration(transfer.timing.median_ns.map(|_| transfer.timing.total_ns));
         let kind = transfer.kind.name().replace('_', " ");
         vec![kind, transfer.count.to_string(), bytes(transfer.bytes), total]
     });
-    render(&["transfer", "count", "bytes", "total"], rows.collect())
+    screen.table(&["transfer", "count", "bytes", "total"], rows.collect())
 }
 
-fn ranges(summary: &Summary, length: Length) -> String {
-    let name = |label: &store::Label| match label.domain.as_str() {
-        "" => length.name(&label.name),
-        domain => length.name(&format!("{domain}: {}", label.name)),
-    };
+fn ranges(summary: &Summary, length: Length, screen: Screen) -> String {
+    let name = |label: &store::Label| printable(&labels::label(label));
     let ranges = summary.ranges.iter().map(|range| {
         let known = range.attributed || range.launches > 0;
         let launches = if known { range.launches.to_string() } else { "-".into() };
@@ -121,31 +123,32 @@ fn ranges(summary: &Summary, length: Length) -> String {
         summary.marks.iter().map(|it| vec![name(&it.label) + " (mark)", it.count.to_string()]);
     let mut rows: Vec<_> = ranges.chain(marks).take(length.rows()).collect();
     rows.extend(more(summary.ranges.len() + summary.marks.len(), length.rows(), ""));
-    render(&["range", "count", "host time", "launches", "kernel time"], rows)
+    screen.table(&["range", "count", "host time", "launches", "kernel time"], rows)
 }
 
-fn devices(summary: &Summary) -> String {
+fn devices(summary: &Summary, screen: Screen) -> String {
     let rows = summary.devices.iter().filter_map(|result| {
         let (device, idle_ns) = (&result.device, result.idle_ns?);
         let share = idle_ns as f64 / (idle_ns + result.busy_ns).max(1) as f64;
         Some(vec![
-            printable(&format!("{} {}: {}", device.runtime, device.index, device.name)),
+            printable(&labels::device(device)),
             duration(result.busy_ns),
             format!("{} ({:.1}%)", duration(idle_ns), share * 100.0),
         ])
     });
-    render(&["device", "busy", "idle"], rows.collect())
+    screen.table(&["device", "busy", "idle"], rows.collect())
 }
 
-fn profiles(summary: &Summary, length: Length) -> String {
+fn profiles(summary: &Summary, length: Length, screen: Screen) -> String {
     let (mut rows, mut reasons) = (Vec::new(), String::new());
     for (index, profile) in summary.profiles.iter().take(length.rows()).enumerate() {
-        let label = format!("{}. {}", index + 1, length.name(&profile.demangled));
+        let label = format!("{}. {}", index + 1, printable(&profile.demangled));
+        let brief = shorten::name(&label, BRIEF_NAME);
         if let Some(reason) = &profile.reason {
-            reasons += &format!("{label} was not replayed: {}.\n", printable(reason));
+            reasons += &format!("{brief} was not replayed: {}.\n", printable(reason));
         }
         for remark in profile.roofline.iter().map(verdict).chain(profile.notes.clone()) {
-            reasons += &format!("{label}: {}\n", printable(&remark));
+            reasons += &format!("{brief}: {}\n", printable(&remark));
         }
         rows.push(vec![
             label,
@@ -169,11 +172,11 @@ fn profiles(summary: &Summary, length: Length) -> String {
         "min",
         "max",
     ];
-    render(&header, rows) + &reasons
+    screen.table(&header, rows) + &reasons
 }
 
 /// A column for each profiled launch, a few to a table.
-fn metrics(summary: &Summary, length: Length) -> String {
+fn metrics(summary: &Summary, length: Length, screen: Screen) -> String {
     const COLUMNS: usize = 6;
     let numbered = (1..).zip(&summary.profiles);
     let counted: Vec<_> = numbered.filter(|(_, profile)| !profile.metrics.is_empty()).collect();
@@ -185,7 +188,7 @@ fn metrics(summary: &Summary, length: Length) -> String {
         };
         let numbers: Vec<_> = launches.iter().map(|(number, _)| format!("{number}.")).collect();
         let header: Vec<_> = ["metric"].into_iter().chain(numbers.iter().map(|it| &**it)).collect();
-        render(&header, names.into_iter().map(row).collect())
+        screen.table(&header, names.into_iter().map(row).collect())
     };
     let tables = if let Length::Brief = length { 1 } else { usize::MAX };
     counted.chunks(COLUMNS).take(tables).map(table).collect::<Vec<_>>().join("\n")
@@ -193,20 +196,4 @@ fn metrics(summary: &Summary, length: Length) -> String {
 
 fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {
     (count > shown).then(|| vec![format!("{indent}... and {} more", count - shown)])
-}
-
-/// A label on the left and figures on the right; nothing if there are no rows.
-fn render(header: &[&str], rows: Vec<Vec<String>>) -> String {
-    if rows.is_empty() {
-        return String::new();
-    }
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header.to_vec()).add_rows(rows);
-    for (index, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if index > 0 {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt() + "\n"
 }

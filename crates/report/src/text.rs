@@ -1,6 +1,9 @@
 //! Numbers and users' text, as people read them.
 
+use analysis::top::Choice;
 use analysis::{Bound, Roofline, Variant};
+
+use crate::shorten;
 
 /// Escapes what a terminal would obey.
 pub fn printable(text: &str) -> String {
@@ -14,14 +17,6 @@ pub fn printable(text: &str) -> String {
         }
     }
     out
-}
-
-/// A C++ name without its namespaces, which would fill a narrow column by themselves.
-pub fn unqualified(name: &str) -> String {
-    let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");
-    let is_name = |character: char| character.is_alphanumeric() || character == '_';
-    let pieces = name.split_inclusive("::");
-    pieces.map(|it| it.strip_suffix("::").map_or(it, |it| it.trim_end_matches(is_name))).collect()
 }
 
 /// The end of a metric's name gives its unit.
@@ -43,6 +38,19 @@ pub fn verdict(roofline: &Roofline) -> String {
         Bound::Memory => format!("Memory bound, at {share:.0}% of the {} peak.", nearest.memory),
         Bound::Latency => format!("Latency bound, at {share:.0}% of the nearest roof."),
     }
+}
+
+/// Says which launch `--top` chose.
+pub fn choice(choice: &Choice) -> String {
+    let Choice { kernel, variant, launch, launches, variants, .. } = choice;
+    let (name, share) = (shorten::name(&kernel.demangled, 60), kernel.stats.share * 100.0);
+    let build = variant.binary.as_ref().map(|id| format!(" in build {id:.8}")).unwrap_or_default();
+    let settled = format!("{build}, the one of {variants} variants that the program settled on");
+    format!(
+        "Chose {name}, with {share:.1}% of kernel time: launch {launch} of the {launches} at {}{}.",
+        work_sizes(variant),
+        if *variants > 1 { &settled } else { "" },
+    )
 }
 
 pub fn duration(nanoseconds: impl Into<Option<u64>>) -> String {
@@ -80,8 +88,6 @@ mod tests {
     #[test]
     fn units_and_escapes() {
         assert_eq!([7, 5_100, 2_000_000_000_000].map(duration), ["7 ns", "5.10 us", "2000.00 s"]);
-        let name = "void at::native::(anonymous namespace)::fill<4, c10::Half>(at::Tensor)";
-        assert_eq!(unqualified(name), "fill<4, Half>(Tensor)");
         let shown = [("a_pct", 2.25), ("a_bytes", 2048.0), ("flops", 3.5e9), ("ways", 4.0)];
         let shown = shown.map(|(name, value)| metric(name, Some(value)));
         assert_eq!(shown, ["2.2%", "2.00 KiB", "3.50 G", "4"]);

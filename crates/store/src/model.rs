@@ -30,6 +30,16 @@ pub struct ProfileOptions {
     pub warm_cache: bool,
     /// The groups of `--aic-metrics`, split by commas.
     pub metrics: String,
+    /// With `--top`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chosen: Vec<Chosen>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Chosen {
+    pub kernel: String,
+    /// Which launch, and why, in a sentence.
+    pub why: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

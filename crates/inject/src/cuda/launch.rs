@@ -129,7 +129,8 @@ pub fn before(session: &'static Session, launch: &Launch) -> Option<Call> {
 
 #[inline(never)]
 fn consider(profiler: Profiler, launch: &Launch, target: Target) -> u32 {
-    let decision = profiler.consider(target.device_index, target.kernel, |turn| {
+    let grid = activity::work_sizes(launch.config.grid, launch.config.block);
+    let decision = profiler.consider(target.device_index, target.kernel, grid, |turn| {
         activity::set_apart(launch.call.id, target);
         replay::prepare(profiler, turn, *launch, target)
     });

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use protocol::packet::{Measurement, Reply, Request};
+use protocol::record::Grid;
 use protocol::settings::ProfileSettings;
 
 pub use self::allocations::{Allocation, Allocations, Sharing};
@@ -108,14 +109,15 @@ impl Profiler {
         self,
         device: u32,
         kernel: &Kernel,
+        grid: Grid,
         prepare: impl FnOnce(Turn) -> Result<R, Declined>,
     ) -> Decision {
         let selection = &self.settings.selection;
         let verdict = match selection.ranges.is_none() || ranges::current(self.session).included {
-            true => self.with_selector(device, |it| it.decide(selection, kernel.matches)),
+            true => self.with_selector(device, |it| it.decide(selection, kernel, grid)),
             false => Verdict::NotWanted,
         };
-        let profile = (verdict == Verdict::Selected).then(|| {
+        let profile = matches!(verdict, Verdict::Selected(_)).then(|| {
             let (part, kernel) = (self.session.part, kernel.name.into());
             // With the controller gone, a replay would be for nobody.
             let Reply::OutputPath { profile, .. } =

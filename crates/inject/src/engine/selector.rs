@@ -1,6 +1,11 @@
 //! Counts one device's launches against the selection.
 
+use foldhash::HashMap;
+use protocol::pick::Progress;
+use protocol::record::Grid;
 use protocol::settings::Selection;
+
+use crate::session::Kernel;
 
 #[derive(Default)]
 pub struct Selector {
@@ -8,6 +13,8 @@ pub struct Selector {
     skipped_after_match: u64,
     selected: u32,
     finished: u32,
+    /// By the pick's index, and whether it is taken.
+    picks: HashMap<usize, (Progress, bool)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -15,11 +22,16 @@ pub enum Verdict {
     SkippedBeforeMatch,
     SkippedAfterMatch,
     NotWanted,
-    Selected,
+    /// With the index of its pick.
+    Selected(Option<usize>),
 }
 
 impl Selector {
-    pub fn decide(&mut self, selection: &Selection, name_matches: bool) -> Verdict {
+    pub fn decide(&mut self, selection: &Selection, kernel: &Kernel, grid: Grid) -> Verdict {
+        let name_matches = match kernel.pick {
+            Some(index) => self.take_pick(selection, index, kernel, grid),
+            None => kernel.matches && selection.picks.is_empty(),
+        };
         if self.skipped_before_match < selection.skip_before_match {
             self.skipped_before_match += 1;
             Verdict::SkippedBeforeMatch
@@ -30,8 +42,20 @@ impl Selector {
             Verdict::SkippedAfterMatch
         } else {
             self.selected += 1;
-            Verdict::Selected
+            Verdict::Selected(kernel.pick)
         }
+    }
+
+    fn take_pick(
+        &mut self,
+        selection: &Selection,
+        index: usize,
+        kernel: &Kernel,
+        grid: Grid,
+    ) -> bool {
+        let (progress, taken) = self.picks.entry(index).or_default();
+        selection.picks[index].count(progress, kernel.binary, grid)
+            && !std::mem::replace(taken, true)
     }
 
     pub fn is_exhausted(&self, selection: &Selection) -> bool {
@@ -42,7 +66,10 @@ impl Selector {
         match verdict {
             Verdict::SkippedBeforeMatch => self.skipped_before_match -= 1,
             Verdict::SkippedAfterMatch => self.skipped_after_match -= 1,
-            Verdict::Selected => self.selected -= 1,
+            Verdict::Selected(pick) => {
+                self.selected -= 1;
+                pick.into_iter().for_each(|index| self.picks.entry(index).or_default().1 = false);
+            }
             Verdict::NotWanted => {}
         }
     }

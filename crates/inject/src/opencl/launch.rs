@@ -22,14 +22,17 @@ pub fn launch(command: Command, launch: Launch, enqueue: impl Fn(Out<Event>) -> 
 #[inline(always)]
 pub fn work(session: &Session, launch: Launch, profile: u32) -> Option<Work> {
     let kernel = kernels::identify(session, launch.kernel)?.id;
+    Some(Work::Kernel { kernel, profile, scope: ranges::current(session).id, grid: grid(launch) })
+}
+
+#[inline(always)]
+fn grid(launch: Launch) -> Grid {
     let padded = |sizes: Sizes| {
         let mut given = sizes.items(launch.dimensions as usize);
         let mut next = || given.next().unwrap_or(0) as u64;
         [next(), next(), next()]
     };
-    let grid =
-        Grid { global: padded(launch.global), local: padded(launch.local).map(|it| it as u32) };
-    Some(Work::Kernel { kernel, profile, scope: ranges::current(session).id, grid })
+    Grid { global: padded(launch.global), local: padded(launch.local).map(|it| it as u32) }
 }
 
 #[inline(never)]
@@ -43,10 +46,8 @@ fn profiled(
     let decision = shield(|| {
         let kernel = kernels::identify(session, launch.kernel)?;
         let device = queues::with(session, command.queue, |queue| queue.device_index)?;
-        Some(
-            profiler
-                .consider(device, kernel, |_| replay::prepare(profiler, kernel, command, launch)),
-        )
+        let prepare = |_| replay::prepare(profiler, kernel, command, launch);
+        Some(profiler.consider(device, kernel, grid(launch), prepare))
     });
     let Some(decision) = decision else {
         return submit::recorded(session, command, || work(session, launch, 0), enqueue);

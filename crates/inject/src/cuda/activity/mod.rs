@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use rustix::thread::futex;
 
+pub use self::records::work_sizes;
 pub use self::selected::{has_finished, replayed_duration, set_apart, settled};
 use super::api::*;
 use crate::host::exit::AtExit;

@@ -113,6 +113,13 @@ fn read(session: &Session, record: In<u8>) -> Option<Task> {
     Some(Task { call, stream_number: stream, start, end, work, device, in_graph: false })
 }
 
+pub fn work_sizes(grid: [u32; 3], block: [u32; 3]) -> Grid {
+    let dimensions = (1..3).rfind(|&axis| (grid[axis], block[axis]) != (1, 1)).unwrap_or(0) + 1;
+    let local: [u32; 3] = std::array::from_fn(|axis| block[axis] * u32::from(axis < dimensions));
+    let global = std::array::from_fn(|axis| u64::from(grid[axis]) * u64::from(local[axis]));
+    Grid { global, local }
+}
+
 fn read_kernel(session: &Session, record: KernelRecord) -> Option<Task> {
     let KernelRecord { call, start, end, device, grid, block, .. } = record;
     // The record does not say which binary it was. An autotuner's builds differ in these.
@@ -121,10 +128,7 @@ fn read_kernel(session: &Session, record: KernelRecord) -> Option<Task> {
     let binary = XxHash64::oneshot(0, build.map(u32::to_le_bytes).as_flattened());
     let kernel = session.kernel(record.name.text().unwrap_or_default().to_bytes(), binary)?.id;
 
-    let dimensions = (1..3).rfind(|&axis| (grid[axis], block[axis]) != (1, 1)).unwrap_or(0) + 1;
-    let local: [u32; 3] = std::array::from_fn(|axis| block[axis] * u32::from(axis < dimensions));
-    let global = std::array::from_fn(|axis| u64::from(grid[axis]) * u64::from(local[axis]));
-    let work = Work::Kernel { kernel, profile: 0, scope: 0, grid: Grid { global, local } };
+    let work = Work::Kernel { kernel, profile: 0, scope: 0, grid: work_sizes(grid, block) };
     let (stream_number, in_graph) = (record.stream, record.graph_node != 0);
     Some(Task { call, stream_number, start, end, work, device, in_graph })
 }

@@ -1,0 +1,62 @@
+//! What the timelines call processes, tracks and rows.
+
+use analysis::names::{demangle, dimensions};
+use analysis::timeline::{Place, Subject};
+use store::{Device, Label, Part, Work};
+
+use crate::text::sizes;
+
+pub fn process(part: &Part) -> String {
+    let store::Process { rank, pid, program, .. } = &part.process;
+    format!("rank {rank}: {} (pid {pid})", program.rsplit('/').next().unwrap_or_default())
+}
+
+pub fn device(device: &Device) -> String {
+    format!("{} {}: {}", device.runtime, device.index, device.name)
+}
+
+pub fn track(place: Place, lane: usize) -> String {
+    let overlap = if lane == 0 { String::new() } else { format!(" ({})", lane + 1) };
+    match place {
+        Place::Thread(tid) => format!("thread {tid}{overlap}"),
+        Place::Stream(_, number) => format!("stream {number}{overlap}"),
+    }
+}
+
+pub fn label(label: &Label) -> String {
+    match label.domain.as_str() {
+        "" => label.name.clone(),
+        domain => format!("{domain}: {}", label.name),
+    }
+}
+
+pub fn subject(subject: Subject) -> String {
+    match subject {
+        Subject::Kernel(name) => demangle(name),
+        Subject::Transfer(kind) => kind.name().replace('_', " "),
+        Subject::Range(it) | Subject::Mark(it) => label(it),
+        Subject::Idle => "idle".into(),
+    }
+}
+
+pub fn category(subject: Subject) -> &'static str {
+    match subject {
+        Subject::Kernel(_) => "kernel",
+        Subject::Transfer(_) => "transfer",
+        Subject::Range(_) => "range",
+        Subject::Mark(_) => "mark",
+        Subject::Idle => "idle",
+    }
+}
+
+/// What a viewer shows of a launch when it is selected.
+pub fn details(work: Work) -> Vec<(&'static str, String)> {
+    let Work::Kernel { global, local, .. } = work else { return Vec::new() };
+    let all = [("global", sizes(&dimensions(global))), ("local", sizes(&dimensions(local)))];
+    all.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+}
+
+/// Goes before the name of each process, where no reader can miss it.
+pub fn warning(summary: &analysis::Summary) -> &'static str {
+    if summary.partial { "PARTIAL " } else { "" }
+}
