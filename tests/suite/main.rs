@@ -3,13 +3,19 @@
 mod command_line;
 mod cuda;
 mod cuda_gpu;
+mod diff;
+mod exports;
 mod harness;
 mod hazards;
 mod interruptions;
+#[path = "../support/made_run.rs"]
+mod made_run;
 mod ranges;
 mod real_programs;
 mod replay;
 mod selection;
 mod softnpu;
 mod softnpu_channels;
+mod terminal;
+mod top;
 mod trace;
