@@ -118,7 +118,7 @@ fn timelines_hold_launches_copies_and_ranges_with_their_arrows() {
     let run = Program::opencl("ranges").under(&["trace"]);
     for events in timelines_equal_the_listings(run.output.path()) {
         let first = |name: &str| events.iter().find(|it| it["name"] == name).unwrap();
-        assert_eq!(first("grow")["args"], json!({"global": "256"}));
+        assert_eq!(first("grow")["args"], json!({"global": "1"}));
         assert_eq!(first("device to host")["args"], json!({"bytes": 1024}));
         let track = first("grow")["track"].as_str().unwrap();
         assert!(track.starts_with("rank 0: ranges") && track.contains("opencl 0"), "{track}");

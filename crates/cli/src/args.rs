@@ -192,6 +192,7 @@ pub enum Format {
     Table,
     Json,
     Csv,
+    Html,
     Perfetto,
     Chrome,
     Parquet,

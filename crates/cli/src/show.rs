@@ -5,7 +5,7 @@ use std::path::Path;
 use analysis::Summary;
 use anyhow::{Result, ensure};
 use report::table::Length;
-use report::{Listing, chrome, csv, json, parquet, perfetto, table};
+use report::{Listing, chrome, csv, html, json, parquet, perfetto, table};
 use store::Run;
 
 use crate::args::{Format, Report};
@@ -30,6 +30,7 @@ pub fn run(request: &Report) -> Result<()> {
         (Format::Parquet, of) => {
             parquet::listing(summary, run, of.unwrap_or(Listing::Launches), out)
         }
+        (Format::Html, _) => html::page(summary, run, out),
         (Format::Perfetto, _) => perfetto::timeline(summary, run, out),
         (Format::Chrome, _) => chrome::timeline(summary, run, out),
     })

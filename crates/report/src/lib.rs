@@ -5,6 +5,7 @@
 pub mod chrome;
 pub mod csv;
 pub mod diff;
+pub mod html;
 pub mod json;
 mod labels;
 mod listing;

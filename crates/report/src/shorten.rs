@@ -105,7 +105,7 @@ fn around(text: &str, at: usize, width: usize) -> String {
     cut(&(head + tail), width)
 }
 
-fn cut(text: &str, width: usize) -> String {
+pub fn cut(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.into();
     }

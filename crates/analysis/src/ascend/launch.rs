@@ -34,7 +34,7 @@ pub struct Launch {
     pub advice: Vec<String>,
     /// What makes the figures incomplete or untypical.
     pub warnings: Vec<String>,
-    written_back: f64,
+    pub(crate) written_back: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -136,6 +136,10 @@ impl Launch {
     /// Advice about one of [`Self::blocks`].
     pub fn block_advice(block: &[Row]) -> Vec<String> {
         advice(block)
+    }
+
+    pub(crate) fn rows_by_core(&self) -> Vec<Row> {
+        self.kind.map(|kind| rows_by_core(&self.rows, kind)).unwrap_or_default()
     }
 
     /// A mixed kernel's vector sub-blocks.

@@ -1,0 +1,93 @@
+//! A profiled launch in terms that hold on every runtime: what a page can draw of it.
+
+mod ascend;
+mod cuda;
+
+use serde::Serialize;
+
+use crate::{ProfileResult, RooflinePoint};
+
+#[derive(Default, Serialize)]
+pub struct Picture {
+    /// Each with its title.
+    pub rooflines: Vec<(String, Vec<RooflinePoint>)>,
+    pub memory: Vec<Link>,
+    pub pipes: Vec<Gauge>,
+    /// What the threads wait for.
+    pub stalls: Vec<Gauge>,
+    pub cores: Option<Cores>,
+    pub lines: Vec<Line>,
+    /// What to try, each with the measurement that suggests it.
+    pub advice: Vec<String>,
+}
+
+/// Traffic between two neighbours of the memory chart. Links that share a row lie in a line.
+#[derive(Serialize)]
+pub struct Link {
+    pub row: usize,
+    /// The one nearer to main memory first.
+    pub ends: [Unit; 2],
+    /// Towards the second end, and back. Absent where it was not counted.
+    pub bytes: [Option<f64>; 2],
+    /// Where the directions were not counted apart.
+    pub both_ways: Option<f64>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Unit {
+    pub name: String,
+    /// From 0 for main memory.
+    pub column: u8,
+    pub hit_pct: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct Gauge {
+    pub name: String,
+    pub busy_pct: f64,
+    pub wait_pct: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct Cores {
+    /// What the values count.
+    pub unit: &'static str,
+    /// Cores are compared only within a group.
+    pub groups: Vec<Vec<(String, f64)>>,
+}
+
+#[derive(Serialize)]
+pub struct Line {
+    pub file: String,
+    pub number: u64,
+    pub text: String,
+    pub share_pct: f64,
+    pub executions: u64,
+}
+
+impl Picture {
+    pub fn of(profile: &ProfileResult) -> Self {
+        let mut picture = Self::default();
+        picture
+            .rooflines
+            .extend(profile.roofline.iter().map(|it| (String::new(), it.points.clone())));
+        if !profile.counters.is_empty() {
+            picture.add_cuda(profile);
+        }
+        picture
+    }
+}
+
+impl Unit {
+    fn new(name: &str, column: u8) -> Self {
+        Self { name: name.into(), column, hit_pct: None }
+    }
+}
+
+impl Link {
+    /// `None` if neither direction was counted.
+    fn new(row: usize, ends: [&Unit; 2], bytes: [Option<f64>; 2]) -> Option<Self> {
+        let link = Self { row, ends: ends.map(Unit::clone), bytes, both_ways: None };
+        bytes.iter().any(Option::is_some).then_some(link)
+    }
+}
