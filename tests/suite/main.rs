@@ -10,6 +10,7 @@ mod hazards;
 mod interruptions;
 #[path = "../support/made_run.rs"]
 mod made_run;
+mod page;
 mod ranges;
 mod real_programs;
 mod replay;

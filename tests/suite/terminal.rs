@@ -39,7 +39,7 @@ fn every_format_ends_quietly_in_a_closed_pipe() {
         (1..20_000).for_each(|n| part.kernel(0, "k", n % 5000, n * n + 100, n * 7919 % 10_007));
     });
     run.close();
-    for format in ["table", "json", "csv", "perfetto", "chrome", "parquet"] {
+    for format in ["table", "json", "csv", "html", "perfetto", "chrome", "parquet"] {
         let mut child =
             start(kernscope().arg("report").arg(folder.path()).args(["--format", format]));
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();

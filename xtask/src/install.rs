@@ -15,8 +15,11 @@ pub const OPENCL: &[Package] = &[
     ("pocl-opencl-icd", "test -e /etc/OpenCL/vendors/pocl.icd"),
 ];
 
-pub const TESTS: &[Package] =
-    &[("clblast-tests", "command -v clblast_test_xaxpy"), ("clpeak", "command -v clpeak")];
+pub const TESTS: &[Package] = &[
+    ("clblast-tests", "command -v clblast_test_xaxpy"),
+    ("clpeak", "command -v clpeak"),
+    ("chromium", "command -v chromium"),
+];
 
 pub fn system_packages(workspace: &Workspace, packages: &[Package]) -> Result<()> {
     let shell = &workspace.shell;

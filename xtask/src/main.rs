@@ -34,7 +34,7 @@ fn demo(workspace: &Workspace) -> Result<()> {
 
 fn test(workspace: &Workspace, filters: &[String]) -> Result<()> {
     install::system_packages(workspace, &[install::OPENCL, install::TESTS].concat())?;
-    install::python_packages(workspace, &["pyopencl", "mako", "perfetto", "duckdb"])?;
+    install::python_packages(workspace, &["pyopencl", "mako", "perfetto", "duckdb", "playwright"])?;
     Ok(cmd!(workspace.shell, "cargo test --workspace --locked {filters...}").run()?)
 }
 

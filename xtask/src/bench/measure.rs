@@ -53,15 +53,19 @@ impl<'a> Bench<'a> {
         Ok(fs::create_dir(self.output())?)
     }
 
+    pub fn kernscope(&self) -> Command {
+        Command::new(&self.kernscope)
+    }
+
     /// `kernscope MODE… PROGRAM`, to which the program's arguments can be added.
     pub fn under(&self, mode: &[&str], program: &Path) -> Command {
-        let mut command = Command::new(&self.kernscope);
+        let mut command = self.kernscope();
         command.args(mode).arg("--output").arg(self.output()).arg(program);
         command
     }
 
     pub fn report(&self, format: &[&str]) -> Result<Cost> {
-        self.measure(Command::new(&self.kernscope).arg("report").arg(self.output()).args(format))
+        self.measure(self.kernscope().arg("report").arg(self.output()).args(format))
     }
 
     /// Fails unless the latest run holds this many launches, each with its time.

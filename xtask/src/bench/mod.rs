@@ -4,6 +4,7 @@
 mod cuda;
 mod measure;
 mod opencl;
+mod reports;
 
 use anyhow::{Result, ensure};
 
@@ -12,8 +13,13 @@ use crate::workspace::Workspace;
 
 type Group = (&'static str, fn(&mut Bench) -> Result<()>);
 
-const GROUPS: &[Group] =
-    &[("launch", opencl::launch_cost), ("scale", opencl::scale), ("start", opencl::child_start)];
+const GROUPS: &[Group] = &[
+    ("launch", opencl::launch_cost),
+    ("scale", opencl::scale),
+    ("start", opencl::child_start),
+    ("reports", reports::formats),
+    ("diff", reports::diff_gate),
+];
 
 /// These run only when they are named.
 const GPU_GROUPS: &[Group] =

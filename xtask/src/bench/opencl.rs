@@ -10,14 +10,14 @@ use crate::install;
 
 const ROUNDS: usize = 7;
 
-struct Programs {
+pub struct Programs {
     launches: PathBuf,
     floor: PathBuf,
     null_driver: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Tool {
+pub enum Tool {
     Bare,
     Floor,
     Kernscope,
@@ -26,15 +26,15 @@ enum Tool {
 }
 
 #[derive(Clone, Copy)]
-struct Load {
-    on_pocl: bool,
-    threads: u64,
-    launches_each: u64,
-    wait_every: u64,
+pub struct Load {
+    pub on_pocl: bool,
+    pub threads: u64,
+    pub launches_each: u64,
+    pub wait_every: u64,
 }
 
 impl Programs {
-    fn build(bench: &Bench) -> Result<Self> {
+    pub fn build(bench: &Bench) -> Result<Self> {
         install::system_packages(bench.workspace, install::OPENCL)?;
         let build = |name: &str, flags: &[&str]| {
             bench.workspace.compile_c(&format!("xtask/bench/{name}.c"), name, flags)
@@ -46,7 +46,7 @@ impl Programs {
         })
     }
 
-    fn run(&self, bench: &Bench, tool: Tool, load: Load) -> Result<Cost> {
+    pub fn run(&self, bench: &Bench, tool: Tool, load: Load) -> Result<Cost> {
         let peer = |flags: &[&str]| {
             let mut command = Command::new(std::env::var_os("CLILOADER").unwrap_or_default());
             command.args(flags).arg("--dump-dir").arg(bench.output()).arg(&self.launches);

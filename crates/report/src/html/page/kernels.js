@@ -76,7 +76,7 @@ function kernelRows(kernel, index) {
 }
 
 function kernelDetails(kernel, colour) {
-  const label = ({ sizes, build }) => sizes + (build && kernel.variant_count > 1 ? `, build ${build.slice(0, 8)}` : "");
+  const label = ({ sizes, build }) => sizes + (build ? `, build ${build.slice(0, 8)}` : "");
   const { min_ns, max_ns } = kernel.stats;
   return [
     [kernel.name, kernel.symbol].map((name) => name && html("p", html("code", name))),
@@ -84,7 +84,7 @@ function kernelDetails(kernel, colour) {
       histogram(kernel, colour, 640, 90),
       html("div.keys.soft", { style: "justify-content: space-between" },
         html("span", duration(min_ns)), html("span", "launches by duration, on a logarithmic axis"), html("span", duration(max_ns)))),
-    table(["Global / local size", ...KERNEL_COLUMNS.slice(1, -1).map((it) => it[0])], kernel.variants.map((it) => [label(it), ...statCells(it.stats, colour)])),
+    kernel.variant_count > 1 && table(["Global / local size", ...KERNEL_COLUMNS.slice(1, -1).map((it) => it[0])], kernel.variants.map((it) => [label(it), ...statCells(it.stats, colour)])),
     omitted({ shown: kernel.variants, count: kernel.variant_count }, "variants"),
   ];
 }

@@ -22,12 +22,12 @@ function rooflineChart(points) {
   const [width, height, left, bottom, top, right] = [580, 280, 62, 244, 10, 570];
   const intensity = (it) => it.operations / it.bytes;
   const ridge = (it) => it.peak_operation_rate / it.peak_byte_rate;
-  const decades = (values) => [Math.floor(Math.log10(least(values)) - 0.3), Math.ceil(Math.log10(greatest(values)) + 0.3)];
+  const decades = (values) => [Math.log10(least(values)) - 0.6, Math.log10(greatest(values)) + 0.6];
   const across = decades(points.flatMap((it) => [intensity(it), ridge(it)]));
   const up = decades(points.flatMap((it) => [it.operation_rate, it.peak_operation_rate]));
   const place = (value, [low, high], from, to) => from + ((Math.log10(value) - low) / (high - low)) * (to - from);
   const [x, y] = [(value) => place(value, across, left, right), (value) => place(value, up, bottom, top)];
-  const steps = ([low, high]) => Array.from({ length: high - low + 1 }, (_, step) => 10 ** (low + step)).filter((_, step) => step % Math.ceil((high - low) / 8) === 0);
+  const steps = ([low, high]) => Array.from({ length: Math.floor(high) - Math.floor(low) }, (_, step) => 10 ** (Math.floor(low) + 1 + step)).filter((_, step) => step % Math.ceil((high - low) / 8) === 0);
   const line = (x1, y1, x2, y2, colour, more) => svg("line", { x1, y1, x2, y2, stroke: `var(--${colour})`, ...more });
   const text = (at, anchor, label, kind = "soft") => svg("text", { x: at[0], y: at[1], "text-anchor": anchor, class: kind }, label);
   const round = (value) => (value < 1 ? String(+value.toPrecision(1)) : rate(value, "").replace(/\.0+/, ""));
@@ -40,17 +40,17 @@ function rooflineChart(points) {
     const own = points.filter((it) => it.compute === compute);
     const peak = own[0].peak_operation_rate;
     return [line(x(least(own.map(ridge))), y(peak), right, y(peak), "ink", { "stroke-width": 2 }),
-      text([x(least(own.map(ridge))) - 8, y(peak) - 3], "end", `${compute} ${rate(peak, "op/s")}`, "")];
+      text([x(least(own.map(ridge))) - 8, y(peak) - 3], "end", `${compute} ${rate(peak, "OP/s")}`, "")];
   };
   const dot = (it) => {
     const roof = Math.min(it.peak_operation_rate, intensity(it) * it.peak_byte_rate);
     const [cx, cy, colour] = [x(intensity(it)), y(it.operation_rate), pointColour(points, it)];
     return [line(cx, cy, cx, y(roof), colour, { "stroke-dasharray": "2 3" }),
       svg("circle", { cx, cy, r: 5.5, fill: `var(--${colour})`, stroke: "var(--card)", "stroke-width": 1.5 },
-        svg("title", {}, `${it.compute} against ${it.memory}: ${rate(it.operation_rate, "op/s")} at ${+intensity(it).toPrecision(3)} operations a byte, ${percent(it.operation_rate / roof)} of its roof`))];
+        svg("title", {}, `${it.compute} against ${it.memory}: ${rate(it.operation_rate, "OP/s")} at ${+intensity(it).toPrecision(3)} operations a byte, ${percent(it.operation_rate / roof)} of its roof`))];
   };
   return chart(width, height, "Roofline",
-    steps(across).map((it) => [line(x(it), top, x(it), bottom, "well"), text([Math.min(x(it), right - 6), bottom + 15], "middle", round(it))]),
+    steps(across).map((it) => [line(x(it), top, x(it), bottom, "well"), text([x(it), bottom + 15], "middle", round(it))]),
     steps(up).map((it) => [line(left, y(it), right, y(it), "well"), text([left - 6, y(it) + 4], "end", round(it))]),
     text([(left + right) / 2, height - 4], "middle", "operations per byte"),
     svg("text", { transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle", class: "soft" }, "operations per second"),

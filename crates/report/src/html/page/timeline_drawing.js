@@ -93,7 +93,7 @@ function drawLane({ pen, use, x, from, to, width }, items, y) {
     use(colour);
     bar(left, right - left - (right - left > 4 ? 0.75 : 0), share);
     if (item.count === 1 && right - left > 34) {
-      const text = kind === "idle" ? `idle ${duration(item.busy)}` : name;
+      const text = kind === "idle" ? duration(item.busy) : name;
       const fitting = Math.floor((text.length * (right - left - 10)) / pen.measureText(text).width);
       use(kind === "idle" ? "ink" : "on-colour");
       pen.fillText(fitting < text.length ? `${text.slice(0, Math.max(1, fitting - 1))}…` : text, left + 4, y + BAR_HEIGHT / 2, right - left - 6);
@@ -102,7 +102,10 @@ function drawLane({ pen, use, x, from, to, width }, items, y) {
   owners.forEach((item, column) => {
     const { kind, colour } = subjectOf(item);
     use(colour);
-    if (kind !== "idle" || cover[column] > 0.1) bar(column, 1, kind === "mark" ? 1 : cover[column]);
+    if (kind === "idle") return cover[column] > 0.1 && bar(column, 1, cover[column]);
+    // Brief work on its own would be a speck.
+    const isAlone = !owners[column - 2] && !owners[column + 2];
+    bar(column, isAlone ? 1.5 : 1, isAlone ? 1 : cover[column]);
   });
 }
 
