@@ -119,9 +119,13 @@ fn timelines_hold_launches_copies_and_ranges_with_their_arrows() {
     for events in timelines_equal_the_listings(run.output.path()) {
         let first = |name: &str| events.iter().find(|it| it["name"] == name).unwrap();
         assert_eq!(first("grow")["args"], json!({"global": "1"}));
-        assert_eq!(first("device to host")["args"], json!({"bytes": 1024}));
         let track = first("grow")["track"].as_str().unwrap();
         assert!(track.starts_with("rank 0: ranges") && track.contains("opencl 0"), "{track}");
+    }
+    let run = Program::opencl("in_place").under(&["trace"]);
+    for events in timelines_equal_the_listings(run.output.path()) {
+        let copy = events.iter().find(|it| it["name"] == "device to host").unwrap();
+        assert_eq!(copy["args"], json!({"bytes": 1024}));
     }
     timelines_equal_the_listings(with_awkward_names().output.path());
 }

@@ -81,6 +81,8 @@ fn a_gpus_profile_has_its_charts() {
         "focus .choices input",
         "press ArrowRight",
         "read .launch",
+        "press ArrowRight",
+        "read .launch li",
     ];
     let answers = browse(&workspace().join("tests/fixtures/cuda/roofs"), &steps);
     let titles = ["Roofline", "Memory", "Pipe use", "What the threads wait for", "Balance"];
@@ -88,6 +90,8 @@ fn a_gpus_profile_has_its_charts() {
     // saxpy reads two arrays of 64 Mi floats, and writes one.
     ["512 MiB", "256 MiB", "fp32 66.5"].iter().for_each(|text| says(&answers[1], text));
     says(&answers[2], "Compute bound, at 97% of the fp32 peak.");
+    // Its tile is written by rows in one pass, and read by columns in 32.
+    says(&answers[3], "17 passes");
 }
 
 #[test]

@@ -23,6 +23,9 @@ const STALLS: [(&str, &str); 4] = [
 /// A warp's 32 threads need at most this many sectors if they access neighbouring 16 bytes.
 const MOST_SECTORS: f64 = 16.0;
 
+/// What shared memory serves in one pass without conflicts.
+const BANKS_BYTES: f64 = 128.0;
+
 impl Picture {
     pub(super) fn add_cuda(&mut self, profile: &ProfileResult) {
         let metric = |name: &str| profile.metrics.get(name).copied();
@@ -60,6 +63,16 @@ impl Picture {
                 )
             }));
         }
+        let shared_bytes = metric("shared_load_bytes").zip(metric("shared_store_bytes"));
+        let conflicts = shared_bytes.zip(metric("shared_bank_conflicts"));
+        let ways = conflicts
+            .map(|((loaded, stored), extra)| 1.0 + extra * BANKS_BYTES / (loaded + stored));
+        self.advice.extend(ways.filter(|it| (2.0..=32.0).contains(it)).map(|ways| {
+            format!(
+                "Bank conflicts make shared memory take {ways:.0} passes for each 128 bytes. \
+                 Pad its rows by one element."
+            )
+        }));
         self.advice.extend(metric("stall_barrier_pct").filter(|&it| it > 30.0).map(|share| {
             format!("Warps wait at barriers {share:.0}% of the time. Try fewer, or smaller blocks.")
         }));

@@ -28,7 +28,7 @@ function timelineSection() {
   };
   const length = () => view.to - view.from;
   const selectedItem = () => view.selected && view.rows[view.selected.row].items[view.selected.item];
-  const focusNs = (item = selectedItem()) => (item?.start > view.from && item.start < view.to ? item.start : view.from + length() / 2);
+  const focusNs = (item = selectedItem()) => (item?.start >= view.from && item.start <= view.to ? item.start : view.from + length() / 2);
   const zoom = (factor, aroundNs = focusNs()) => {
     const wanted = Math.max(NARROWEST_NS, Math.min(spanNs, length() * factor));
     show(aroundNs - ((aroundNs - view.from) * wanted) / length(), wanted);
