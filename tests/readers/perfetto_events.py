@@ -22,7 +22,9 @@ for packet in trace.packet:
     interned = packet.interned_data
     names |= {it.iid: it.name for it in interned.event_names}
     keys |= {it.iid: it.name for it in interned.debug_annotation_names}
-    values |= {it.iid: it.str.decode() for it in interned.debug_annotation_string_values}
+    values |= {
+        it.iid: it.str.decode() for it in interned.debug_annotation_string_values
+    }
 
 # As Perfetto does: in order of time, an end closes its track's innermost slice.
 timed = [packet for packet in trace.packet if packet.HasField("track_event")]

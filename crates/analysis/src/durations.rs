@@ -67,14 +67,19 @@ impl Distribution {
         Some(self.0.get(self.0.partition_point(|&(_, seen)| seen < rank))?.0)
     }
 
-    /// The median of an even number is the mean of the middle two. p95 is by nearest rank.
+    /// Of an even number, the mean of the middle two.
+    pub fn median(&self) -> Option<u64> {
+        let count = self.count();
+        Some(self.ranked(count.div_ceil(2))?.midpoint(self.ranked(count / 2 + 1)?))
+    }
+
+    /// p95 is by nearest rank.
     pub fn timing(&self) -> Timing {
         let count = self.count();
-        let middle = self.ranked(count.div_ceil(2)).zip(self.ranked(count / 2 + 1));
         let totals = self.counts().map(|(value, count)| value.saturating_mul(count));
         Timing {
             total_ns: totals.fold(0, u64::saturating_add),
-            median_ns: middle.map(|(low, high)| low.midpoint(high)),
+            median_ns: self.median(),
             p95_ns: self.ranked((count * 95).div_ceil(100)),
             min_ns: self.ranked(1),
             max_ns: self.ranked(count),

@@ -1,6 +1,7 @@
 //! The cost of each report format, and how often `diff` is right.
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -84,17 +85,31 @@ fn timeline_beside_the_peer(bench: &mut Bench, programs: &Programs) -> Result<()
 }
 
 pub fn diff_gate(bench: &mut Bench) -> Result<()> {
-    const COMPARISONS: usize = 100;
     install::system_packages(bench.workspace, install::OPENCL)?;
     let work = bench.workspace.compile_c("tests/programs/work.c", "work", &["-lOpenCL"])?;
-    println!("\n`diff --fail-above 10` on PoCL: two kernels of 40 launches, {COMPARISONS} times");
+    println!("\n`diff --fail-above 10` on one PoCL thread: two kernels of 40 launches, 100 times");
+    let [false_alarms, missed, change] =
+        gate_errors(bench, &work, &[("POCL_MAX_PTHREAD_COUNT", "1")])?;
+    figure("change reported for 20% more work", change * 100.0, "%");
+    bench.at_most("false alarms", false_alarms, 1.0);
+    bench.at_most("slowdowns missed", missed, 1.0);
+    // A core that another process holds for a whole run makes this device slower in earnest.
+    let [false_alarms, missed, _] = gate_errors(bench, &work, &[])?;
+    figure("false alarms on all cores", false_alarms, "");
+    figure("slowdowns missed on all cores", missed, "");
+    Ok(())
+}
+
+/// In 100 rounds: the false alarms, the slowdowns missed, and their usual size.
+fn gate_errors(bench: &Bench, work: &Path, variables: &[(&str, &str)]) -> Result<[f64; 3]> {
     let (mut false_alarms, mut missed, mut changes) = (0.0, 0.0, Vec::new());
-    for _ in 0..COMPARISONS {
+    for _ in 0..100 {
         bench.clear_output()?;
         let trace = |name: &str, steps: &str| {
             let (mut command, run) = (bench.kernscope(), bench.output().join(name));
+            command.envs(variables.iter().copied());
             bench.measure(
-                command.args(["trace", "--output"]).arg(&run).arg(&work).args([steps, "40"]),
+                command.args(["trace", "--output"]).arg(&run).arg(work).args([steps, "40"]),
             )?;
             anyhow::Ok(run)
         };
@@ -113,8 +128,5 @@ pub fn diff_gate(bench: &mut Bench) -> Result<()> {
         let result: Value = serde_json::from_slice(&slower.stdout)?;
         changes.extend(result["kernels"][0]["change"].as_f64());
     }
-    figure("change reported for 20% more work", median(changes) * 100.0, "%");
-    bench.at_most("false alarms", false_alarms, 1.0);
-    bench.at_most("slowdowns missed", missed, 5.0);
-    Ok(())
+    Ok([false_alarms, missed, median(changes)])
 }

@@ -243,7 +243,7 @@ impl Side {
         Self {
             variant: Some(variant.clone()),
             samples: samples.count(),
-            median_ns: samples.timing().median_ns,
+            median_ns: samples.median(),
             launches: stats.launches,
             total_ns: stats.timing.total_ns,
         }

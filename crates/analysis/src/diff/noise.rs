@@ -95,7 +95,8 @@ struct Quartiles([f64; 5]);
 impl Quartiles {
     fn of(samples: &Distribution) -> Self {
         let at = |quarter: u64| samples.ranked((samples.count() * quarter).div_ceil(4).max(1));
-        Self([0, 1, 2, 3, 4].map(|quarter| at(quarter).unwrap_or(0).max(1) as f64))
+        let all = [at(0), at(1), samples.median(), at(3), at(4)];
+        Self(all.map(|ns| ns.unwrap_or(0).max(1) as f64))
     }
 
     fn range(self) -> f64 {
