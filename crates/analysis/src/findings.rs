@@ -1,7 +1,7 @@
 //! What to try next. Each finding states the measurement that it rests on.
 
 use serde::Serialize;
-use store::TransferKind;
+use store::{Run, TransferKind};
 
 use crate::picture::Picture;
 use crate::timeline::Idle;
@@ -25,9 +25,9 @@ pub struct Finding {
     pub command: Option<String>,
 }
 
-pub fn findings(summary: &Summary, idle: &Idle) -> Vec<Finding> {
+pub fn findings(run: &Run, summary: &Summary, idle: &Idle) -> Vec<Finding> {
     let kernel_ns = summary.kernels.iter().map(|it| it.stats.timing.total_ns as f64).sum();
-    let mut findings = profiled(summary);
+    let mut findings = profiled(run, summary);
     findings.extend(idle_device(summary, idle));
     findings.extend(costliest(summary));
     findings.extend(copies(summary, kernel_ns));
@@ -57,10 +57,10 @@ pub fn about_roof(profile: &ProfileResult) -> Option<(String, &'static str)> {
 }
 
 /// The first profile of each of the costliest kernels.
-fn profiled(summary: &Summary) -> Vec<Finding> {
+fn profiled(run: &Run, summary: &Summary) -> Vec<Finding> {
     let finding = |(index, kernel): (usize, &KernelResult)| {
         let at = summary.profiles.iter().position(|it| it.kernel == kernel.name)?;
-        let (profile, picture) = (&summary.profiles[at], Picture::of(&summary.profiles[at]));
+        let (profile, picture) = (&summary.profiles[at], Picture::of(run, &summary.profiles[at]));
         let about = Finding { kernel: Some(index), profile: Some(at), ..Finding::default() };
         let advice = picture.advice.into_iter().next();
         Some(match (about_roof(profile), &profile.reason) {

@@ -12,6 +12,7 @@ pub mod findings;
 mod groups;
 pub mod names;
 pub mod picture;
+mod profiles;
 mod ranges;
 mod results;
 mod roofline;

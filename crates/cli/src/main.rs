@@ -2,11 +2,16 @@
 
 #![forbid(unsafe_code)]
 
+mod application;
 mod args;
+mod collection;
 mod diff;
 mod library;
+mod profile;
 mod program;
 mod record;
+mod results;
+mod settings;
 mod show;
 mod terminal;
 mod top;
@@ -19,7 +24,8 @@ use args::Command;
 fn main() -> ExitCode {
     let result = match args::parse(library::version()) {
         Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
-        Command::Profile(profile) => top::run(profile),
+        Command::Profile(request) | Command::Op(request) => profile::run(request),
+        Command::RunKernel { config } => profile::run_kernel(config),
         Command::Report(report) => show::run(&report).map(|()| 0),
         Command::Diff(diff) => diff::run(&diff),
     };

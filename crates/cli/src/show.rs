@@ -24,7 +24,7 @@ pub fn run(request: &Report) -> Result<()> {
         (Format::Table, _) => table::summary(summary, Length::Full, screen, out),
         (Format::Json, None) => json::summary(summary, out),
         (Format::Json, Some(listing)) => json::listing(summary, run, listing, out),
-        (Format::Csv, Some(listing)) => csv::listing(run, listing, out),
+        (Format::Csv, Some(listing)) => csv::listing(summary, run, listing, out),
         (Format::Csv, None) if request.profiles => csv::profiles(summary, out),
         (Format::Csv, None) => csv::kernels(summary, out),
         (Format::Parquet, of) => {

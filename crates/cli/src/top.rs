@@ -7,7 +7,7 @@ use clap::{Args, value_parser};
 use protocol::pick::Pick;
 use store::Chosen;
 
-use crate::args::Profile;
+use crate::args::{ProfileOptions, Target};
 use crate::{record, say, show};
 
 #[derive(Args)]
@@ -15,7 +15,7 @@ pub struct Top {
     /// Trace the program first, then profile each of the N kernels that cost most, in the variant
     /// that the program settled on
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1000))]
-    #[arg(conflicts_with_all = ["launch_count", "launch_skip", "launch_skip_before_match", "mstx"])]
+    #[arg(conflicts_with_all = ["launch_count", "launch_skip", "launch_skip_before_match", "mstx", "export"])]
     top: Option<u32>,
 
     /// With --top: choose from this run instead of tracing
@@ -28,8 +28,8 @@ pub struct Top {
     pub chosen: Vec<Chosen>,
 }
 
-/// `profile`, with or without `--top`. Returns our exit status.
-pub fn run(Profile { mut options, target }: Profile) -> Result<u8> {
+/// Profiles a program, with or without `--top`. Returns our exit status.
+pub fn run(target: Target, mut options: ProfileOptions) -> Result<u8> {
     if let Some(count) = options.top.top {
         let trace = match options.top.from.take() {
             Some(run) => run,

@@ -46,7 +46,7 @@ struct PrivateRings {
 
 #[derive(Clone, Copy)]
 pub struct Device {
-    id: u32,
+    pub id: u32,
     /// What users call it.
     pub index: u32,
 }
@@ -150,6 +150,7 @@ impl Session {
         &self,
         runtime: Runtime,
         handle: usize,
+        simulated: bool,
         describe: impl FnOnce() -> (u32, Vec<u8>),
     ) -> Option<Device> {
         let handle = (runtime, handle);
@@ -161,7 +162,7 @@ impl Session {
                 let id = shared.devices.len() as u32;
                 shared
                     .writer
-                    .push(&Record::Device { id, runtime, index, name: &name })
+                    .push(&Record::Device { id, runtime, index, simulated, name: &name })
                     .then_some(())?;
                 shared.devices.insert(handle, Device { id, index });
             }
@@ -180,6 +181,16 @@ impl Session {
     }
 
     pub fn kernel(&self, name: &[u8], binary: u64) -> Option<&'static Kernel> {
+        self.kernel_known_as(name, &[], binary)
+    }
+
+    /// `--kernel-name` also admits it by its `aliases`.
+    pub fn kernel_known_as(
+        &self,
+        name: &[u8],
+        aliases: &[&[u8]],
+        binary: u64,
+    ) -> Option<&'static Kernel> {
         let mut shared = lock(&self.shared);
         let known: &HashMap<(&[u8], u64), &'static Kernel> = &shared.kernels;
         if let Some(&kernel) = known.get(&(name, binary)) {
@@ -187,7 +198,8 @@ impl Session {
         }
         let id = shared.kernels.len() as u32;
         let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.as_ref());
-        let matches = names.is_none_or(|names| names.matches_symbol(name));
+        let matches = names
+            .is_none_or(|names| [name].iter().chain(aliases).any(|it| names.matches_symbol(it)));
         shared.writer.push(&Record::Kernel { id, binary, matched: matches, name }).then_some(())?;
         let mut picks = self.settings.profile.iter().flat_map(|it| &it.selection.picks);
         let pick = picks.position(|pick| pick.kernel == String::from_utf8_lossy(name));

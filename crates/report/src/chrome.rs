@@ -38,6 +38,7 @@ pub fn timeline(summary: &Summary, run: &Run, out: &mut dyn Write) -> io::Result
     let about = json!({
         "command": summary.command.join(" "),
         "origin_ns": origin_ns.to_string(),
+        "simulated": summary.simulated,
         "notes": summary.notes.join(" "),
     });
     write!(out, r#"{{"displayTimeUnit":"ns","otherData":{about},"traceEvents":["#)?;

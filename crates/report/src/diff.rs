@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use analysis::diff::{Basis, Comparison, Diff, Unmatched, Verdict};
 use serde_json::json;
 
-use crate::csv::write_row;
+use crate::csv::Sheet;
 use crate::screen::{Ink, Screen};
 use crate::shorten;
 use crate::text::{duration, metric, printable, work_sizes};
@@ -32,18 +32,13 @@ pub fn json(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
 
 /// A row for the time of each comparison, for each of its metrics, and for what has no match.
 pub fn csv(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "name,sizes,measure,before,after,change,verdict")?;
+    let header = "name,sizes,measure,before,after,change,verdict";
+    let mut sheet = Sheet::new(header.split(','), diff.simulated, out)?;
     for it in &diff.kernels {
         let (before, after, sizes) = (it.before.median_ns, it.after.median_ns, sizes(it));
-        write_row(
-            &json!([it.name, sizes, "median_ns", before, after, it.change, it.verdict]),
-            out,
-        )?;
+        sheet.row(&json!([it.name, sizes, "median_ns", before, after, it.change, it.verdict]))?;
         for of in &it.metrics {
-            write_row(
-                &json!([it.name, sizes, of.name, of.before, of.after, of.change, null]),
-                out,
-            )?;
+            sheet.row(&json!([it.name, sizes, of.name, of.before, of.after, of.change, null]))?;
         }
     }
     let lists = [("vanished", &diff.vanished), ("appeared", &diff.appeared)];
@@ -51,7 +46,7 @@ pub fn csv(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
         for it in list {
             let [before, after] = [0, 1].map(|column| (column == side).then_some(it.total_ns));
             let sizes = it.variant.as_ref().map(work_sizes);
-            write_row(&json!([it.name, sizes, "total_ns", before, after, null, verdict]), out)?;
+            sheet.row(&json!([it.name, sizes, "total_ns", before, after, null, verdict]))?;
         }
     }
     Ok(())

@@ -58,5 +58,10 @@ pub fn details(work: Work) -> Vec<(&'static str, String)> {
 
 /// Goes before the name of each process, where no reader can miss it.
 pub fn warning(summary: &analysis::Summary) -> &'static str {
-    if summary.partial { "PARTIAL " } else { "" }
+    match (summary.simulated, summary.partial) {
+        (true, true) => "SIMULATED, PARTIAL ",
+        (true, false) => "SIMULATED ",
+        (false, true) => "PARTIAL ",
+        (false, false) => "",
+    }
 }

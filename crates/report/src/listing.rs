@@ -47,10 +47,13 @@ impl Column {
     }
 }
 
+/// The last column of a simulated run's tables, and only of those. It holds 1.
+pub(crate) const SIMULATED: &str = "simulated";
+
 const FIRST_TIME_COLUMN: usize = 6;
 
 impl Listing {
-    pub(crate) fn columns(self) -> Vec<(&'static str, Column)> {
+    pub(crate) fn columns(self, simulated: bool) -> Vec<(&'static str, Column)> {
         use Column::*;
         let (subject, details): (_, &[_]) = match self {
             Self::Launches => {
@@ -59,21 +62,32 @@ impl Listing {
             Self::Transfers => ("kind", &[("bytes", OfRow(|row| Some(row.bytes)))]),
             Self::Ranges => ("name", &[("domain", Text), ("kind", Text)]),
         };
+        let mark: &[_] = if simulated { &[(SIMULATED, Number)] } else { &[] };
         let place = ["rank", "pid", "tid", "device", "stream"].map(|name| (name, Number));
         let times = [
             ("launch_ns", OfRow(|row| Some(row.launch_ns))),
             ("start_ns", OfRow(|row| Some(row.time.ok()?.start_ns))),
             ("end_ns", OfRow(|row| Some(row.time.ok()?.end_ns()))),
         ];
-        [&place, &[(subject, Text)][..], &times, details].concat()
+        [&place, &[(subject, Text)][..], &times, details, mark].concat()
     }
 
     /// Skips blocks that cannot be read: the summary's notes name them.
-    pub(crate) fn write_rows<S: Syntax>(self, run: &Run, out: &mut dyn Write) -> io::Result<()> {
-        let columns = self.columns().into_iter().enumerate();
+    pub(crate) fn write_rows<S: Syntax>(
+        self,
+        run: &Run,
+        simulated: bool,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let columns = self.columns(simulated).into_iter().enumerate();
         let leads: Vec<_> = columns.map(|(index, (column, _))| S::lead(index, column)).collect();
         let cells = |part: &Part| -> Vec<_> {
-            part.sites.iter().map(|site| self.site_cells::<S>(&leads, part, site)).collect()
+            part.sites
+                .iter()
+                .map(|site| {
+                    Some(SiteCells::new::<S>(&leads, &self.site_values(part, site, simulated)?))
+                })
+                .collect()
         };
         let cells: Vec<_> = run.parts.iter().map(cells).collect();
         let (mut text, mut number, mut separator) = (Vec::new(), itoa::Buffer::new(), &b""[..]);
@@ -101,24 +115,13 @@ impl Listing {
         Ok(())
     }
 
-    fn site_cells<S: Syntax>(
+    /// The cells that the site fixes, in the columns' order. `None` if its rows are not listed.
+    pub(crate) fn site_values(
         self,
-        leads: &[String],
         part: &Part,
         site: &Site,
-    ) -> Option<SiteCells> {
-        let values = self.site_values(part, site)?;
-        let (before, after) = values.split_at(FIRST_TIME_COLUMN);
-        let render = |leads: &[String], values: &[Value]| {
-            let cells = leads.iter().zip(values);
-            cells.flat_map(|(lead, value)| [lead.as_bytes(), &S::value(value)].concat()).collect()
-        };
-        let after = render(&leads[leads.len() - after.len()..], after);
-        Some(SiteCells { before: render(leads, before), after })
-    }
-
-    /// The cells that the site fixes, in the columns' order. `None` if its rows are not listed.
-    pub(crate) fn site_values(self, part: &Part, site: &Site) -> Option<Vec<Value>> {
+        simulated: bool,
+    ) -> Option<Vec<Value>> {
         let (subject, details) = match (self, site.work) {
             (Self::Launches, Work::Kernel { kernel, global, local, .. }) => {
                 let kernel = &part.kernels[&kernel];
@@ -138,6 +141,19 @@ impl Listing {
             part.place_of(site).map(|(device, stream)| (device.index, stream)).unzip();
         let place =
             [Some(part.process.rank), Some(part.process.pid), Some(site.tid), device, stream];
-        Some(place.map(Value::from).into_iter().chain([json!(subject)]).chain(details).collect())
+        let named = place.map(Value::from).into_iter().chain([json!(subject)]);
+        Some(named.chain(details).chain(simulated.then(|| json!(1))).collect())
+    }
+}
+
+impl SiteCells {
+    fn new<S: Syntax>(leads: &[String], values: &[Value]) -> Self {
+        let (before, after) = values.split_at(FIRST_TIME_COLUMN);
+        let render = |leads: &[String], values: &[Value]| {
+            let cells = leads.iter().zip(values);
+            cells.flat_map(|(lead, value)| [lead.as_bytes(), &S::value(value)].concat()).collect()
+        };
+        let after = render(&leads[leads.len() - after.len()..], after);
+        Self { before: render(leads, before), after }
     }
 }

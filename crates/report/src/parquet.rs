@@ -28,9 +28,10 @@ enum Cells {
 
 /// `out` gets whole row groups, since the library wants a writer that it can send to a thread.
 pub fn listing(summary: &Summary, run: &Run, of: Listing, out: &mut dyn Write) -> io::Result<()> {
-    let columns = of.columns();
+    let columns = of.columns(summary.simulated);
     let sites = run.parts.iter().flat_map(|part| part.sites.iter().map(move |site| (part, site)));
-    let sites: Vec<_> = sites.map(|(part, site)| of.site_values(part, site)).collect();
+    let sites: Vec<_> =
+        sites.map(|(part, site)| of.site_values(part, site, summary.simulated)).collect();
     let fixed = columns.iter().filter(|(_, column)| column.of_row().is_none()).enumerate();
     let cells = fixed.map(|(index, &(_, column))| Cells::of(&sites, index, column));
     let cells: Vec<_> = cells.collect();

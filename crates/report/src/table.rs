@@ -147,7 +147,13 @@ fn profiles(summary: &Summary, length: Length, screen: Screen) -> String {
         if let Some(reason) = &profile.reason {
             reasons += &format!("{brief} was not replayed: {}.\n", printable(reason));
         }
-        for remark in profile.roofline.iter().map(verdict).chain(profile.notes.clone()) {
+        for remark in profile
+            .roofline
+            .iter()
+            .map(verdict)
+            .chain(profile.advice.clone())
+            .chain(profile.notes.clone())
+        {
             reasons += &format!("{brief}: {}\n", printable(&remark));
         }
         rows.push(vec![

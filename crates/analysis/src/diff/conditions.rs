@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use store::Run;
 
-use crate::{Mode, Summary};
+use crate::{Mode, ProfileResult, Summary};
 
 /// Clocks wander by less than this from launch to launch.
 const SAME_FREQUENCY: f64 = 0.02;
+
+const PROFILES_ASKED: usize = 20;
 
 pub fn warnings(sides: [(&Run, &Summary); 2]) -> Vec<String> {
     let mut warnings = Vec::new();
@@ -23,13 +25,13 @@ pub fn warnings(sides: [(&Run, &Summary); 2]) -> Vec<String> {
     let cache =
         |run: &Run| Some(if run.manifest.profile.as_ref()?.warm_cache { "warm" } else { "cold" });
     compare("cache mode", sides.map(|(run, _)| cache(run).map(String::from)));
-    if let [Some(before), Some(after)] = sides.map(|(_, summary)| megahertz(summary))
+    if let [Some(before), Some(after)] = sides.map(megahertz)
         && (after - before).abs() > before * SAME_FREQUENCY
     {
         compare("frequency", [before, after].map(|it| Some(format!("{it:.0} MHz"))));
     }
     for ((_, summary), which) in sides.into_iter().zip(["first", "second"]) {
-        if summary.partial || summary.lost > 0 || summary.kernels.is_empty() {
+        if summary.simulated || summary.partial || summary.lost > 0 || summary.kernels.is_empty() {
             warnings.extend(summary.notes.iter().map(|note| format!("Of the {which} run: {note}")));
         }
         if let Some(status @ 1..) = summary.exit_status {
@@ -45,6 +47,10 @@ fn devices(summary: &Summary) -> Option<String> {
     named.collect::<BTreeSet<_>>().into_iter().reduce(|all, next| all + " and " + &next)
 }
 
-fn megahertz(summary: &Summary) -> Option<f64> {
-    super::mean(summary.profiles.iter().filter_map(|it| it.metrics.get("core_mhz").copied()))
+fn megahertz((run, summary): (&Run, &Summary)) -> Option<f64> {
+    let of = |profile: &ProfileResult| {
+        let on_npu = || run.dump(profile.folder.as_ref())?.ok()?.info.current_mhz.map(f64::from);
+        profile.metrics.get("core_mhz").copied().or_else(on_npu)
+    };
+    super::mean(summary.profiles.iter().take(PROFILES_ASKED).filter_map(of))
 }

@@ -18,6 +18,8 @@ use crate::{Distribution, KernelResult, ProfileResult, Summary, Variant, Variant
 pub struct Diff {
     pub before: String,
     pub after: String,
+    /// Whether either run is.
+    pub simulated: bool,
     pub warnings: Vec<String>,
     /// Of all kernels, before and after.
     pub total_ns: [u64; 2],
@@ -122,6 +124,7 @@ pub fn compare(sides: [(&Run, &Summary); 2]) -> Diff {
     Diff {
         before: summaries[0].run.clone(),
         after: summaries[1].run.clone(),
+        simulated: summaries.iter().any(|it| it.simulated),
         warnings: conditions::warnings(sides),
         total_ns: summaries.map(totals),
         kernels: comparisons,

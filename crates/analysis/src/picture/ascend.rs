@@ -36,7 +36,7 @@ const VECTOR_WAYS: [Way; 2] = [
 ];
 
 impl Picture {
-    pub fn add_ascend(&mut self, launch: &Launch) {
+    pub(super) fn add_ascend(&mut self, launch: &Launch) {
         let charts = launch.rooflines.iter().flat_map(|it| &it.charts);
         self.rooflines = charts.map(|chart| (chart.title.into(), chart.points.clone())).collect();
         let of_kind = |kind| Row::total(launch.rows.iter().filter(|row| row.kind == kind));

@@ -4,7 +4,9 @@ mod ascend;
 mod cuda;
 
 use serde::Serialize;
+use store::Run;
 
+use crate::ascend::launch_in;
 use crate::{ProfileResult, RooflinePoint};
 
 #[derive(Default, Serialize)]
@@ -66,13 +68,16 @@ pub struct Line {
 }
 
 impl Picture {
-    pub fn of(profile: &ProfileResult) -> Self {
-        let mut picture = Self::default();
+    pub fn of(run: &Run, profile: &ProfileResult) -> Self {
+        let mut picture = Self { advice: profile.advice.clone(), ..Self::default() };
         picture
             .rooflines
             .extend(profile.roofline.iter().map(|it| (String::new(), it.points.clone())));
         if !profile.counters.is_empty() {
             picture.add_cuda(profile);
+        }
+        if let Some(Ok(launch)) = launch_in(run, profile.folder.as_ref(), profile.duration_ns) {
+            picture.add_ascend(&launch);
         }
         picture
     }

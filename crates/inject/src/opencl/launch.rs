@@ -47,7 +47,10 @@ fn profiled(
         let kernel = kernels::identify(session, launch.kernel)?;
         let device = queues::with(session, command.queue, |queue| queue.device_index)?;
         let prepare = |_| replay::prepare(profiler, kernel, command, launch);
-        Some(profiler.consider(device, kernel, grid(launch), prepare))
+        let mut decision = profiler.consider(device, kernel, grid(launch), prepare);
+        decision
+            .join_range(|range: &mut replay::Range| range.add(profiler, kernel, command, launch));
+        Some(decision)
     });
     let Some(decision) = decision else {
         return submit::recorded(session, command, || work(session, launch, 0), enqueue);

@@ -3,20 +3,21 @@
 use analysis::picture::Picture;
 use analysis::{ProfileResult, Summary};
 use serde_json::{Value, json};
+use store::Run;
 
 use super::kernels::SHORT_NAME;
 use crate::shorten;
 use crate::text::{metric, verdict, work_sizes};
 
-pub fn data(summary: &Summary) -> impl ExactSizeIterator<Item = Value> {
-    summary.profiles.iter().map(profile)
+pub fn data(run: &Run, summary: &Summary) -> impl ExactSizeIterator<Item = Value> {
+    summary.profiles.iter().map(|it| profile(run, it))
 }
 
-fn profile(profile: &ProfileResult) -> Value {
+fn profile(run: &Run, profile: &ProfileResult) -> Value {
     let metrics =
         profile.metrics.iter().map(|(name, &value)| [name.clone(), metric(name, Some(value))]);
     let reason = profile.reason.iter().map(|why| format!("It was not replayed: {why}."));
-    let mut picture = Picture::of(profile);
+    let mut picture = Picture::of(run, profile);
     picture.advice.extend(analysis::findings::about_roof(profile).map(|(_, usual)| usual.into()));
     json!({
         "short": shorten::name(&profile.demangled, SHORT_NAME),

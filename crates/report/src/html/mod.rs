@@ -66,7 +66,7 @@ fn data(summary: &Summary, run: &Run) -> Value {
             "processes": run.parts.len(),
             "launches": stats.clone().map(|it| it.launches).sum::<u64>(),
             "kernel_ns": stats.map(|it| it.timing.total_ns as f64).sum::<f64>(),
-            "findings": analysis::findings::findings(summary, &overview.idle),
+            "findings": analysis::findings::findings(run, summary, &overview.idle),
             "transfers": Vec::from_iter(transfers),
         })),
         "timeline": timeline::data(&overview, summary, room),
@@ -74,6 +74,6 @@ fn data(summary: &Summary, run: &Run) -> Value {
         "devices": room.list(0.05, devices),
         "ranges": room.list(0.1, ranges),
         "kernels": room.list(if summary.profiles.is_empty() { 1.0 } else { 0.4 }, kernels::data(summary)),
-        "launches": room.list(1.0, launches::data(summary)),
+        "launches": room.list(1.0, launches::data(run, summary)),
     })
 }
