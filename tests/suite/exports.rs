@@ -9,6 +9,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::ascend_profile;
 use crate::harness::*;
 use crate::made_run::MadeRun;
 
@@ -180,6 +181,30 @@ fn parquet_has_the_cells_of_the_csv() {
                 json!(csv_rows(run, listing))
             );
         }
+    }
+}
+
+#[test]
+fn every_format_marks_a_simulated_run() {
+    let run = ascend_profile::program("named").arg("4").arg("add").under(&["profile"]);
+    let folder = run.output.path();
+    for events in timelines_equal_the_listings(folder) {
+        assert!(events.iter().all(|it| it["track"].as_str().unwrap().starts_with("SIMULATED ")));
+    }
+    for listing in ["--launches", "--transfers", "--profiles", "--format=csv"] {
+        assert_eq!(csv_rows(folder, listing)[0]["simulated"], "1", "{listing}");
+    }
+    export(folder, "rows.parquet", &[]);
+    let answer =
+        read_with("duckdb_answers.py", folder, &["SELECT DISTINCT simulated FROM 'rows.parquet'"]);
+    assert_eq!(answer, json!([[{"simulated": 1}]]));
+    for (format, mark) in
+        [("table", "SIMULATED"), ("json", "\"simulated\": true"), ("csv", ",simulated\n")]
+    {
+        let mut diff = kernscope();
+        let finished =
+            finish(start(diff.arg("diff").args([folder, folder]).args(["--format", format])));
+        assert!(finished.stdout.contains(mark), "{finished:?}");
     }
 }
 

@@ -5,9 +5,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::ascend_profile;
 use crate::exports::{export, read_with, with_awkward_names};
 use crate::harness::*;
 use crate::made_run::MadeRun;
+use crate::shared_data::shared_data;
 
 const NAMES: &str = "read #kernels td > button";
 
@@ -92,6 +94,33 @@ fn a_gpus_profile_has_its_charts() {
     says(&answers[2], "Compute bound, at 97% of the fp32 peak.");
     // Its tile is written by rows in one pass, and read by columns in 32.
     says(&answers[3], "17 passes");
+}
+
+#[test]
+fn an_npus_dump_has_its_charts() {
+    let Some(dump) = shared_data("oracle/910b-mix") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let mut export = kernscope();
+    export.args(["profile", "--export"]).arg(dump).arg("--output").arg(folder.path());
+    assert_eq!(finish(start(&mut export)).status, 0);
+    let answers =
+        browse(folder.path(), &["read .launch", "focus select", "press ArrowDown", "read .keys"]);
+    for text in
+        ["GM Read + Write peak", "L0A", "UB", "AIV MTE2", "The busiest of 4 is AIC block 1.0"]
+    {
+        says(&answers[0], text);
+    }
+    says(&answers[1], "Write to L0A peak");
+}
+
+#[test]
+fn a_simulated_profile_is_marked_and_has_its_charts() {
+    let run = ascend_profile::program("named").arg("2").arg("mixed").under(&["profile", "--top=1"]);
+    let answers =
+        browse(run.output.path(), &["read header .badge", "read .note", "read #launches h3"]);
+    assert_eq!(answers[0], json!(["SIMULATED"]));
+    says(&answers[1], "Chose mixed");
+    says(&answers[2], "Memory\nPipe use\nBalance");
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! What to try next. Each finding states the measurement that it rests on.
 
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use store::{Run, TransferKind};
 
@@ -16,7 +19,7 @@ const PROFILES_NAMED: usize = 3;
 
 #[derive(Default, Serialize)]
 pub struct Finding {
-    /// An index into the summary's kernels. The title follows that kernel's name.
+    /// An index into the summary's kernels, or into its profiles. The title follows that name.
     pub kernel: Option<usize>,
     pub profile: Option<usize>,
     pub title: String,
@@ -58,14 +61,27 @@ pub fn about_roof(profile: &ProfileResult) -> Option<(String, &'static str)> {
 
 /// The first profile of each of the costliest kernels.
 fn profiled(run: &Run, summary: &Summary) -> Vec<Finding> {
-    let finding = |(index, kernel): (usize, &KernelResult)| {
-        let at = summary.profiles.iter().position(|it| it.kernel == kernel.name)?;
-        let (profile, picture) = (&summary.profiles[at], Picture::of(run, &summary.profiles[at]));
-        let about = Finding { kernel: Some(index), profile: Some(at), ..Finding::default() };
-        let advice = picture.advice.into_iter().next();
-        Some(match (about_roof(profile), &profile.reason) {
+    let ranks: HashMap<_, _> =
+        summary.kernels.iter().zip(0..).map(|(it, at)| (&it.name, at)).collect();
+    let mut named = HashSet::default();
+    let mut firsts: Vec<_> =
+        (0..).zip(&summary.profiles).filter(|(_, it)| named.insert(&it.kernel)).collect();
+    firsts.sort_by_key(|(_, it)| (ranks.get(&it.kernel), Reverse(it.duration_ns)));
+    let finding = |(at, profile): (usize, &ProfileResult)| {
+        let about = Finding { profile: Some(at), ..Finding::default() };
+        let advice = Picture::of(run, profile).advice.into_iter().next();
+        match (about_roof(profile), &profile.reason) {
             (Some((title, usual)), _) => {
-                Finding { title, detail: advice.unwrap_or(usual.into()), ..about }
+                {
+                    // At a roof, lesser faults are beside the point.
+                    let is_at_roof =
+                        profile.roofline.as_ref().is_some_and(|it| it.bound != Bound::Latency);
+                    Finding {
+                        title,
+                        detail: advice.filter(|_| !is_at_roof).unwrap_or(usual.into()),
+                        ..about
+                    }
+                }
             }
             (None, Some(reason)) => {
                 let detail = format!("It was timed once, as the program ran it: {reason}.");
@@ -75,12 +91,13 @@ fn profiled(run: &Run, summary: &Summary) -> Vec<Finding> {
                 title: "has no roofline yet".into(),
                 detail: advice
                     .unwrap_or("One would tell whether memory or arithmetic limits it.".into()),
-                command: Some("profile --top 3 --aic-metrics Roofline".into()),
+                command: (!ranks.is_empty())
+                    .then(|| "profile --top 3 --aic-metrics Roofline".into()),
                 ..about
             },
-        })
+        }
     };
-    summary.kernels.iter().enumerate().filter_map(finding).take(PROFILES_NAMED).collect()
+    firsts.into_iter().take(PROFILES_NAMED).map(finding).collect()
 }
 
 fn costliest(summary: &Summary) -> Option<Finding> {

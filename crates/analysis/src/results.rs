@@ -56,7 +56,7 @@ pub struct VariantResult {
     pub stats: LaunchStats,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Variant {
     pub binary: Option<String>,
     pub global_size: Vec<u64>,

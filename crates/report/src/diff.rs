@@ -54,7 +54,12 @@ pub fn csv(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
 
 /// For a sentence about a comparison.
 pub fn describe(it: &Comparison) -> String {
-    format!("{} ({}) {}", shorten::name(&it.demangled, 60), sizes(it), percent(it.change))
+    format!("{} {}", titled(it, 60), percent(it.change))
+}
+
+fn titled(it: &Comparison, width: usize) -> String {
+    let (name, sizes) = (shorten::name(&it.demangled, width), sizes(it));
+    if sizes.is_empty() { name } else { format!("{name} ({sizes})") }
 }
 
 fn kernels(diff: &Diff, screen: Screen) -> String {
@@ -89,7 +94,7 @@ fn metrics(kernel: &Comparison, screen: Screen) -> String {
         let [before, after] = [it.before, it.after].map(|value| metric(&it.name, value));
         vec![printable(&it.name), before, after, percent(it.change)]
     });
-    let title = format!("{} ({})", shorten::name(&printable(&kernel.demangled), 40), sizes(kernel));
+    let title = printable(&titled(kernel, 40));
     screen.table(&[&title, "before", "after", "change"], rows.collect())
 }
 

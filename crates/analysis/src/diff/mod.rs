@@ -4,7 +4,7 @@ mod conditions;
 mod matching;
 mod noise;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use serde::Serialize;
@@ -12,7 +12,9 @@ use store::Run;
 
 pub use self::noise::Verdict;
 use crate::durations::Durations;
-use crate::{Distribution, KernelResult, ProfileResult, Summary, Variant, VariantResult};
+use crate::{
+    Distribution, KernelResult, LaunchStats, ProfileResult, Summary, Variant, VariantResult,
+};
 
 #[derive(Serialize)]
 pub struct Diff {
@@ -89,7 +91,9 @@ type Profiles<'a> = HashMap<&'a str, Vec<&'a ProfileResult>>;
 
 pub fn compare(sides: [(&Run, &Summary); 2]) -> Diff {
     let summaries = sides.map(|(_, summary)| summary);
-    let kernels = matching::kernels(summaries.map(|it| &it.kernels[..]));
+    let imported = summaries.map(imported_kernels);
+    let lists = [0, 1].map(|side| imported[side].as_deref().unwrap_or(&summaries[side].kernels));
+    let kernels = matching::kernels(lists);
     let variants =
         kernels.pairs.iter().map(|pair| matching::variants(pair.map(|it| &it.variants[..])));
     let variants: Vec<_> = variants.collect();
@@ -117,8 +121,8 @@ pub fn compare(sides: [(&Run, &Summary); 2]) -> Diff {
     comparisons.sort_by_key(|it| {
         (it.verdict, std::cmp::Reverse(it.before.total_ns.max(it.after.total_ns)))
     });
-    let totals = |it: &Summary| {
-        it.kernels.iter().map(|it| it.stats.timing.total_ns).fold(0, u64::saturating_add)
+    let totals = |kernels: &[KernelResult]| {
+        kernels.iter().map(|it| it.stats.timing.total_ns).fold(0, u64::saturating_add)
     };
     let [vanished, appeared] = unmatched;
     Diff {
@@ -126,11 +130,35 @@ pub fn compare(sides: [(&Run, &Summary); 2]) -> Diff {
         after: summaries[1].run.clone(),
         simulated: summaries.iter().any(|it| it.simulated),
         warnings: conditions::warnings(sides),
-        total_ns: summaries.map(totals),
+        total_ns: lists.map(totals),
         kernels: comparisons,
         appeared,
         vanished,
     }
+}
+
+/// A run that was made from dumps knows of no launches but the profiled ones.
+fn imported_kernels(summary: &Summary) -> Option<Vec<KernelResult>> {
+    summary.kernels.is_empty().then_some(())?;
+    let mut by_name = BTreeMap::<_, Durations>::new();
+    for profile in &summary.profiles {
+        let durations = by_name.entry((&profile.kernel, &profile.demangled)).or_default();
+        profile.duration_ns.into_iter().for_each(|ns| durations.add(ns));
+    }
+    let kernel = |((name, demangled), durations): ((&String, &String), Durations)| {
+        let stats = || {
+            let distribution = durations.sorted();
+            LaunchStats {
+                launches: distribution.count(),
+                share: 0.0,
+                timing: distribution.timing(),
+                distribution,
+            }
+        };
+        let variants = vec![VariantResult { variant: Variant::default(), stats: stats() }];
+        KernelResult { name: name.clone(), demangled: demangled.clone(), stats: stats(), variants }
+    };
+    Some(by_name.into_iter().map(kernel).collect())
 }
 
 impl Diff {
@@ -159,7 +187,9 @@ impl Comparison {
     ) -> Self {
         let profiles = [0, 1].map(|side| {
             let all = profiles[side].get(&*kernels[side].name).into_iter().flatten().copied();
-            Vec::from_iter(all.filter(|it| it.variant.as_ref() == Some(&variants[side].variant)))
+            Vec::from_iter(
+                all.filter(|it| it.variant.clone().unwrap_or_default() == variants[side].variant),
+            )
         });
         let replays = profiles.each_ref().map(|side| {
             Durations::from_iter(side.iter().flat_map(|it| it.samples_ns.iter().copied())).sorted()

@@ -39,6 +39,8 @@ impl Picture {
     pub(super) fn add_ascend(&mut self, launch: &Launch) {
         let charts = launch.rooflines.iter().flat_map(|it| &it.charts);
         self.rooflines = charts.map(|chart| (chart.title.into(), chart.points.clone())).collect();
+        let nearest = launch.rooflines.as_ref().and_then(|it| it.roofline.points.first());
+        self.rooflines.sort_by_key(|(_, points)| !nearest.is_some_and(|it| points.contains(it)));
         let of_kind = |kind| Row::total(launch.rows.iter().filter(|row| row.kind == kind));
         let [cube, vector] = [CoreKind::Cube, CoreKind::Vector].map(of_kind);
 
@@ -79,7 +81,7 @@ impl Picture {
                 let name = format!("{}block {}.{}", prefix(kind), block.block, block.sub_block);
                 Some((name, row.cycles as f64))
             };
-            Some(Vec::from_iter(rows.filter_map(named))).filter(|cores| !cores.is_empty())
+            Some(Vec::from_iter(rows.filter_map(named))).filter(|cores| cores.len() > 1)
         };
         let groups: Vec<_> =
             [CoreKind::Cube, CoreKind::Vector].into_iter().filter_map(group).collect();

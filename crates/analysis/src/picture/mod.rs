@@ -11,7 +11,7 @@ use crate::{ProfileResult, RooflinePoint};
 
 #[derive(Default, Serialize)]
 pub struct Picture {
-    /// Each with its title.
+    /// Each with its title. The first holds the nearest roof.
     pub rooflines: Vec<(String, Vec<RooflinePoint>)>,
     pub memory: Vec<Link>,
     pub pipes: Vec<Gauge>,

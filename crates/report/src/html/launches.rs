@@ -18,13 +18,15 @@ fn profile(run: &Run, profile: &ProfileResult) -> Value {
         profile.metrics.iter().map(|(name, &value)| [name.clone(), metric(name, Some(value))]);
     let reason = profile.reason.iter().map(|why| format!("It was not replayed: {why}."));
     let mut picture = Picture::of(run, profile);
-    picture.advice.extend(analysis::findings::about_roof(profile).map(|(_, usual)| usual.into()));
+    picture
+        .advice
+        .splice(..0, analysis::findings::about_roof(profile).map(|(_, usual)| usual.into()));
     json!({
         "short": shorten::name(&profile.demangled, SHORT_NAME),
         "facts": [
             profile.variant.as_ref().map(work_sizes),
             format!("device {}", profile.device),
-            (profile.replayed).then(|| format!("median of {} replays", profile.samples_ns.len())),
+            (profile.samples_ns.len() > 1).then(|| format!("median of {} replays", profile.samples_ns.len())),
         ],
         "duration_ns": profile.duration_ns,
         "spread_ns": profile.spread_ns,

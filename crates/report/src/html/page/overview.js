@@ -39,17 +39,22 @@ function timeShares(idleNs) {
     ])));
 }
 
-function kernelLink(index, profile) {
-  const name = run.kernels.shown[index]?.short ?? "A kernel";
-  const link = (href, onclick) => html("a", { href, onclick }, name);
-  return profile < run.launches.shown.length && profile != null
-    ? link("#launches", () => showLaunch(profile))
-    : link("#kernels", (event) => { event.preventDefault(); showKernel(index); });
+function kernelLink(index) {
+  const onclick = (event) => {
+    event.preventDefault();
+    showKernel(index);
+  };
+  return html("a", { href: "#kernels", onclick }, run.kernels.shown[index]?.short ?? "A kernel");
+}
+
+function launchLink(index) {
+  const launch = run.launches.shown[index];
+  return launch ? html("a", { href: "#launches", onclick: () => showLaunch(index) }, launch.short) : "A kernel";
 }
 
 function finding({ kernel, profile, title, detail, command }) {
   return html("li",
-    html("b", kernel != null && [kernelLink(kernel, profile), " "], title),
+    html("b", kernel != null && [kernelLink(kernel), " "], profile != null && [launchLink(profile), " "], title),
     html("p.soft", detail),
     command && html("code", `kernscope ${command} -- ${run.about.quoted}`));
 }

@@ -1,13 +1,19 @@
 // A launch under its ceilings, on logarithmic axes.
 
-function rooflineCard([title, all], durationNs) {
+function rooflineCard(charts, durationNs) {
+  const body = html("div", roofline(charts[0][1], durationNs));
+  const onchange = (event) => body.replaceChildren(...roofline(charts[event.target.selectedIndex][1], durationNs));
+  const choice = charts.length > 1 && html("select.control.small", { "aria-label": "Chart", onchange }, charts.map(([title]) => html("option", title)));
+  return card(null, html("div.toolbar", html("h3", "Roofline"), choice), body);
+}
+
+function roofline(all, durationNs) {
   const points = all.filter((it) => it.operations > 0 && it.bytes > 0 && it.peak_byte_rate > 0 && it.peak_operation_rate > 0);
-  const heading = title ? `Roofline: ${title}` : "Roofline";
-  if (points.length > 0) return card(heading, rooflineChart(points), rooflineKeys(points));
+  if (points.length > 0) return [rooflineChart(points), rooflineKeys(points)];
   // Without operations there is no place on the chart, but the memory roofs still apply.
   const gauge = (it) => ({ name: it.memory, busy_pct: (1e11 * it.bytes) / durationNs / it.peak_byte_rate });
   const byMemory = new Map(all.map((it) => [it.memory, gauge(it)]));
-  return card(heading, html("p.soft", "No arithmetic was counted, so only the memory roofs apply. Share of each peak:"), gauges([...byMemory.values()]));
+  return [html("p.soft", "No arithmetic was counted, so only the memory roofs apply. Share of each peak:"), gauges([...byMemory.values()])];
 }
 
 const pointColour = (points, point) => `k${[...new Set(points.map((it) => it.memory))].sort().indexOf(point.memory) % KERNEL_COLOURS}`;
@@ -40,7 +46,7 @@ function rooflineChart(points) {
     const own = points.filter((it) => it.compute === compute);
     const peak = own[0].peak_operation_rate;
     return [line(x(least(own.map(ridge))), y(peak), right, y(peak), "ink", { "stroke-width": 2 }),
-      text([x(least(own.map(ridge))) - 8, y(peak) - 3], "end", `${compute} ${rate(peak, "OP/s")}`, "")];
+      text([right, y(peak) - 5], "end", `${compute.replace(/\([\d.]+%\)/g, "").replaceAll(",", ", ")} ${rate(peak, "OP/s")}`, "")];
   };
   const dot = (it) => {
     const roof = Math.min(it.peak_operation_rate, intensity(it) * it.peak_byte_rate);
