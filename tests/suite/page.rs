@@ -98,10 +98,14 @@ fn a_gpus_profile_has_its_charts() {
 
 #[test]
 fn an_npus_dump_has_its_charts() {
-    let Some(dump) = shared_data("oracle/910b-mix") else { return };
+    let Some(data) = shared_data() else { return };
     let folder = tempfile::tempdir().unwrap();
     let mut export = kernscope();
-    export.args(["profile", "--export"]).arg(dump).arg("--output").arg(folder.path());
+    export
+        .args(["profile", "--export"])
+        .arg(data.join("oracle/910b-mix"))
+        .arg("--output")
+        .arg(folder.path());
     assert_eq!(finish(start(&mut export)).status, 0);
     let answers =
         browse(folder.path(), &["read .launch", "focus select", "press ArrowDown", "read .keys"]);

@@ -16,23 +16,24 @@ const L0C: Place = ("L0C", 3);
 const CUBE: Place = ("Cube", 4);
 const VECTOR: Place = ("Vector", 4);
 
-/// The row, the ends, and the paths there and back.
-type Way = (usize, [Place; 2], [Option<Path>; 2]);
+/// The row, the ends, and the paths there and back: the first that the chip counts.
+type Way = (usize, [Place; 2], [&'static [Path]; 2]);
 
-const CUBE_WAYS: [Way; 8] = [
-    (0, [L2, L1], [Some(GmToL1), Some(L1ToGm)]),
-    (0, [L1, L0A], [Some(ToL0a), None]),
-    (0, [L0A, CUBE], [Some(L0aToCube), None]),
-    (1, [L1, L0B], [Some(ToL0b), None]),
-    (1, [L0B, CUBE], [Some(L0bToCube), None]),
-    (2, [L1, L0C], [None, Some(L0cToL1)]),
-    (2, [L0C, CUBE], [Some(L0cToCube), Some(CubeToL0c)]),
-    (3, [L2, L0C], [None, Some(L0cToGm)]),
+const CUBE_WAYS: [Way; 9] = [
+    (0, [L2, L1], [&[GmToL1, L1Write], &[L1ToGm]]),
+    (0, [L1, L0A], [&[ToL0a], &[]]),
+    (0, [L0A, CUBE], [&[L0aToCube], &[]]),
+    (1, [L1, L0B], [&[ToL0b], &[]]),
+    (1, [L0B, CUBE], [&[L0bToCube], &[]]),
+    (2, [L1, L0C], [&[], &[L0cToL1]]),
+    (2, [L0C, CUBE], [&[L0cToCube], &[CubeToL0c]]),
+    (3, [L2, L0C], [&[], &[L0cToGm]]),
+    (4, [UB, L0C], [&[UbToL0c], &[L0cToUb]]),
 ];
 
 const VECTOR_WAYS: [Way; 2] = [
-    (5, [L2, UB], [Some(GmToUb), Some(UbToGm)]),
-    (5, [UB, VECTOR], [Some(UbToVector), Some(VectorToUb)]),
+    (5, [L2, UB], [&[GmToUb], &[UbToGm, GmWrite]]),
+    (5, [UB, VECTOR], [&[UbToVector], &[VectorToUb]]),
 ];
 
 impl Picture {
@@ -61,8 +62,8 @@ impl Picture {
         let with_ub = if launch.chip.is_unified() { &cube } else { &vector };
         for (total, ways) in [(&cube, &CUBE_WAYS[..]), (with_ub, &VECTOR_WAYS)] {
             self.memory.extend(ways.iter().filter_map(|&(row, ends, paths)| {
-                let bytes =
-                    |path: Option<Path>| Some(total.as_ref()?.count(Signal::Bytes(path?))? as f64);
+                let count = |path| Some(total.as_ref()?.count(Signal::Bytes(path))? as f64);
+                let bytes = |paths: &[Path]| paths.iter().find_map(|&path| count(path));
                 Link::new(row, ends.map(unit).each_ref(), paths.map(bytes))
             }));
         }

@@ -46,7 +46,7 @@ function rooflineChart(points) {
     const own = points.filter((it) => it.compute === compute);
     const peak = own[0].peak_operation_rate;
     return [line(x(least(own.map(ridge))), y(peak), right, y(peak), "ink", { "stroke-width": 2 }),
-      text([right, y(peak) - 5], "end", `${compute.replace(/\([\d.]+%\)/g, "").replaceAll(",", ", ")} ${rate(peak, "OP/s")}`, "")];
+      text([right, y(peak) - 5], "end", `${compute.length > 16 ? "peak at this mix of types," : compute} ${rate(peak, "OP/s")}`, "")];
   };
   const dot = (it) => {
     const roof = Math.min(it.peak_operation_rate, intensity(it) * it.peak_byte_rate);
