@@ -121,7 +121,7 @@ fn an_npus_dump_has_its_charts() {
 fn a_simulated_profile_is_marked_and_has_its_charts() {
     let run = ascend_profile::program("named").arg("2").arg("mixed").under(&["profile", "--top=1"]);
     let answers =
-        browse(run.output.path(), &["read header .badge", "read .note", "read #launches h3"]);
+        browse(run.output.path(), &["read header .badge", "read .launch li", "read #launches h3"]);
     assert_eq!(answers[0], json!(["SIMULATED"]));
     says(&answers[1], "Chose mixed");
     says(&answers[2], "Memory\nPipe use\nBalance");

@@ -1,10 +1,12 @@
 //! `profile --top`: find the kernels that cost most in a trace, and profile one launch of each.
 
+use std::io::stdin;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 use protocol::pick::Pick;
+use rustix::fs::{SeekFrom, seek, tell};
 use store::Chosen;
 
 use crate::args::{ProfileOptions, Target};
@@ -31,6 +33,7 @@ pub struct Top {
 /// Profiles a program, with or without `--top`. Returns our exit status.
 pub fn run(target: Target, mut options: ProfileOptions) -> Result<u8> {
     if let Some(count) = options.top.top {
+        let input_offset = tell(stdin()).ok();
         let trace = match options.top.from.take() {
             Some(run) => run,
             None => match record::run(target.clone(), None)? {
@@ -43,6 +46,8 @@ pub fn run(target: Target, mut options: ProfileOptions) -> Result<u8> {
                 }
             },
         };
+        // If stdin is a file, the second run reads it again.
+        let _ = input_offset.map(|offset| seek(stdin(), SeekFrom::Start(offset)));
         let (run, summary) = show::read(&trace)?;
         let patterns = options.kernel_name.as_ref().map(|names| &names.patterns);
         let admitted = (summary.kernels.iter())

@@ -17,6 +17,8 @@ fn profile(run: &Run, profile: &ProfileResult) -> Value {
     let metrics =
         profile.metrics.iter().map(|(name, &value)| [name.clone(), metric(name, Some(value))]);
     let reason = profile.reason.iter().map(|why| format!("It was not replayed: {why}."));
+    let chosen = run.manifest.profile.iter().flat_map(|options| &options.chosen);
+    let why = chosen.filter(|it| it.kernel == profile.kernel).map(|it| it.why.clone());
     let mut picture = Picture::of(run, profile);
     picture
         .advice
@@ -31,7 +33,7 @@ fn profile(run: &Run, profile: &ProfileResult) -> Value {
         "duration_ns": profile.duration_ns,
         "spread_ns": profile.spread_ns,
         "verdict": profile.roofline.as_ref().map(verdict),
-        "notes": Vec::from_iter(reason.chain(profile.notes.iter().cloned())),
+        "notes": Vec::from_iter(reason.chain(profile.notes.iter().cloned()).chain(why)),
         "metrics": Vec::from_iter(metrics),
         "tables": [],
         "picture": picture,

@@ -55,6 +55,10 @@ fn data(summary: &Summary, run: &Run) -> Value {
         let (launches, kernel_ns) = known.then_some((it.launches, it.kernel_ns)).unzip();
         json!([labels::label(&it.label), it.count, it.host_ns, launches, kernel_ns])
     });
+    // What `--top` chose is shown with each launch.
+    let chosen = || run.manifest.profile.iter().flat_map(|options| &options.chosen);
+    let warnings =
+        summary.notes.iter().filter(|&note| chosen().all(|it| it.why != *note)).map(|it| json!(it));
     // Each list takes a share of the room that those above it left.
     json!({
         "about": room.take(json!({
@@ -70,7 +74,7 @@ fn data(summary: &Summary, run: &Run) -> Value {
             "transfers": Vec::from_iter(transfers),
         })),
         "timeline": timeline::data(&overview, summary, room),
-        "notes": room.list(0.05, summary.notes.iter().map(|note| json!(note))),
+        "notes": room.list(0.05, Vec::from_iter(warnings).into_iter()),
         "devices": room.list(0.05, devices),
         "ranges": room.list(0.1, ranges),
         "kernels": room.list(if summary.profiles.is_empty() { 1.0 } else { 0.4 }, kernels::data(summary)),
