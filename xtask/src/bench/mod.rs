@@ -1,6 +1,7 @@
 //! Measures kernscope beside the floor and its peers, and holds it to its targets.
 //! `docs/performance.md` gives the method.
 
+mod ascend;
 mod cuda;
 mod measure;
 mod opencl;
@@ -17,6 +18,9 @@ const GROUPS: &[Group] = &[
     ("launch", opencl::launch_cost),
     ("scale", opencl::scale),
     ("start", opencl::child_start),
+    ("ascend-trace", ascend::trace_cost),
+    ("ascend-replay", ascend::replay_cost),
+    ("ascend-analysis", ascend::analysis_cost),
     ("reports", reports::formats),
     ("diff", reports::diff_gate),
 ];
