@@ -112,6 +112,12 @@ fn costliest(summary: &Summary) -> Option<Finding> {
     });
     let (count, share) =
         leading.fold((0, 0.0), |(count, sum), it| (count + 1, sum + it.stats.share));
+    if share < WORTHWHILE {
+        let title = format!("No kernel stands out: the first {count} take {:.0}%", share * 100.0);
+        let detail =
+            "Tuning one will gain little. Look for kernels to fuse or to leave out.".into();
+        return Some(Finding { title, detail, ..Finding::default() });
+    }
     let detail = match count {
         1 => "Profile it to see what limits it.".into(),
         _ => format!(

@@ -1,6 +1,7 @@
 //! The timeline in Chrome's trace event format. The text that a site fixes is rendered once.
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use analysis::Summary;
 use analysis::timeline::{self, Place, Placed, Sink, Subject, Track};
@@ -64,11 +65,10 @@ impl<'a> Sink<'a> for Writer<'a, '_> {
     type Error = io::Error;
 
     fn part(&mut self, part: &'a Part) -> io::Result<()> {
-        let text = |site: &store::Site| {
-            let subject = Subject::of(part, site.work);
-            let (name, category) = (json!(labels::subject(subject)), labels::category(subject));
+        let text = |(work, subject, name): (_, _, Rc<str>)| {
+            let (name, category) = (json!(*name), labels::category(subject));
             let mut members = format!(r#","cat":"{category}","name":{name}"#);
-            let details = labels::details(site.work).into_iter();
+            let details = labels::details(work).into_iter();
             let details: Map<_, _> = details.map(|(key, text)| (key.into(), text.into())).collect();
             if !details.is_empty() {
                 members += &format!(r#","args":{}"#, Value::Object(details));
@@ -76,7 +76,7 @@ impl<'a> Sink<'a> for Writer<'a, '_> {
             let is_mark = matches!(subject, Subject::Mark(_));
             SiteText { members, is_mark, has_bytes: matches!(subject, Subject::Transfer(_)) }
         };
-        (self.part, self.sites) = (Some(part), part.sites.iter().map(text).collect());
+        (self.part, self.sites) = (Some(part), labels::sites(part).map(text).collect());
         self.groups.clear();
         Ok(())
     }

@@ -1,5 +1,8 @@
 //! What the timelines call processes, tracks and rows.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use analysis::names::{demangle, dimensions};
 use analysis::timeline::{Place, Subject};
 use store::{Device, Label, Part, Work};
@@ -37,6 +40,15 @@ pub fn subject(subject: Subject) -> String {
         Subject::Range(it) | Subject::Mark(it) => label(it),
         Subject::Idle => "idle".into(),
     }
+}
+
+/// What each of a part's sites is, and its name. Many sites share a name, and demangling is slow.
+pub fn sites(part: &Part) -> impl Iterator<Item = (Work, Subject<'_>, Rc<str>)> {
+    let mut names = HashMap::<_, Rc<str>>::new();
+    part.sites.iter().map(move |site| {
+        let it = Subject::of(part, site.work);
+        (site.work, it, names.entry(it).or_insert_with(|| subject(it).into()).clone())
+    })
 }
 
 pub fn category(subject: Subject) -> &'static str {

@@ -7,12 +7,13 @@ use crate::shorten;
 use crate::text::work_sizes;
 
 const BINS: usize = 32;
-const VARIANTS_SHOWN: usize = 20;
+/// The costliest kernels show more of their variants, which leaves room for all the others.
+const COSTLIEST: usize = 100;
 pub const SHORT_NAME: usize = 64;
 
 pub fn data(summary: &Summary) -> impl ExactSizeIterator<Item = Value> {
     let names: Vec<_> = summary.kernels.iter().map(|kernel| &*kernel.demangled).collect();
-    summary.kernels.iter().zip(shorten::names(&names, SHORT_NAME)).map(|(kernel, short)| {
+    summary.kernels.iter().zip(shorten::names(&names, SHORT_NAME)).enumerate().map(|(rank, (kernel, short))| {
         let KernelResult { name, demangled, stats, variants } = kernel;
         let variant = |VariantResult { variant, stats }: &VariantResult| {
             json!({"sizes": work_sizes(variant), "build": variant.binary, "stats": stats})
@@ -23,7 +24,7 @@ pub fn data(summary: &Summary) -> impl ExactSizeIterator<Item = Value> {
             "symbol": (name != demangled).then_some(name),
             "stats": stats,
             "histogram": histogram(stats),
-            "variants": Vec::from_iter(variants.iter().take(VARIANTS_SHOWN).map(variant)),
+            "variants": Vec::from_iter(variants.iter().take(if rank < COSTLIEST { 20 } else { 2 }).map(variant)),
             "variant_count": variants.len(),
         })
     })

@@ -81,15 +81,14 @@ impl<'a> Sink<'a> for Writer<'a, '_> {
         self.process = self.describe(name, 0, part.process.rank)?;
         self.devices.clear();
         self.sites.clear();
-        for site in &part.sites {
-            let (texts, subject) = (&mut self.texts, Subject::of(part, site.work));
+        for (work, subject, name) in labels::sites(part) {
+            let texts = &mut self.texts;
             let annotate = |(key, value): (_, String)| DebugAnnotation {
                 name_iid: texts.id(Table::Key, key),
                 string_value_iid: texts.id(Table::Value, &value),
                 uint_value: None,
             };
-            let mut details: Vec<_> =
-                labels::details(site.work).into_iter().map(annotate).collect();
+            let mut details: Vec<_> = labels::details(work).into_iter().map(annotate).collect();
             if let Subject::Transfer(_) = subject {
                 let name_iid = self.bytes_name;
                 details.push(DebugAnnotation {
@@ -101,7 +100,7 @@ impl<'a> Sink<'a> for Writer<'a, '_> {
             self.sites.push(TrackEvent {
                 r#type: if let Subject::Mark(_) = subject { INSTANT } else { SLICE_BEGIN },
                 category_iid: texts.id(Table::Category, labels::category(subject)),
-                name_iid: texts.id(Table::Name, &labels::subject(subject)),
+                name_iid: texts.id(Table::Name, &name),
                 debug_annotations: details,
                 ..Default::default()
             });
