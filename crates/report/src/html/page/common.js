@@ -8,7 +8,8 @@ function fill(node, attributes, children) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) node.setAttribute(name, value);
   }
-  for (const child of children.flat(Infinity)) if (child != null && child !== false) node.append(child);
+  for (const child of children.flat(Infinity))
+    if (child != null && child !== false) node.append(child);
   return node;
 }
 
@@ -16,7 +17,11 @@ function fill(node, attributes, children) {
 function html(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
-  return fill(document.createElement(tag), { class: classes.join(" ") || null, ...attributes }, rest);
+  return fill(
+    document.createElement(tag),
+    { class: classes.join(" ") || null, ...attributes },
+    rest,
+  );
 }
 
 function svg(tag, attributes, ...children) {
@@ -24,7 +29,11 @@ function svg(tag, attributes, ...children) {
 }
 
 function chart(width, height, label, ...children) {
-  return svg("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, children);
+  return svg(
+    "svg",
+    { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
+    children,
+  );
 }
 
 function scaled(value, step, units) {
@@ -36,7 +45,12 @@ function scaled(value, step, units) {
 
 const duration = (ns) => scaled(ns, 1000, ["ns", "µs", "ms", "s"]);
 const bytes = (count) => scaled(count, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
-const rate = (perSecond, unit) => scaled(perSecond, 1000, ["", "k", "M", "G", "T", "P"].map((it) => it + unit));
+const rate = (perSecond, unit) =>
+  scaled(
+    perSecond,
+    1000,
+    ["", "k", "M", "G", "T", "P"].map((it) => it + unit),
+  );
 const whole = (count) => (count == null ? "–" : Math.round(count).toLocaleString("en"));
 const percent = (share) => `${(share * 100).toFixed(1)}%`;
 const counted = (count, one, many = `${one}s`) => `${whole(count)} ${count === 1 ? one : many}`;
@@ -49,16 +63,43 @@ const kernelColour = (index) => (index != null && index < KERNEL_COLOURS ? `k${i
 const swatch = (colour) => html("span.swatch", { style: `background: var(--${colour})` });
 const card = (title, ...content) => html("div.card", title && html("h3", title), content);
 const omitted = ({ shown, count }, what) =>
-  count > shown.length && html("p.soft.small", `${whole(count - shown.length)} more ${what} are left out to keep this page small.`);
+  count > shown.length &&
+  html(
+    "p.soft.small",
+    `${whole(count - shown.length)} more ${what} are left out to keep this page small.`,
+  );
 
 // Each part is a share from 0 to 1, and a colour.
 function meter(...parts) {
-  return html("span.meter", parts.map(([share, colour]) =>
-    html("span", { style: `flex: none; width: ${share * 100}%; background: var(--${colour})` })));
+  return html(
+    "span.meter",
+    parts.map(([share, colour]) =>
+      html("span", { style: `flex: none; width: ${share * 100}%; background: var(--${colour})` }),
+    ),
+  );
 }
 
 function table(header, rows) {
-  return html("div.scroll", html("table",
-    html("thead", html("tr", header.map((title) => html("th", title)))),
-    html("tbody", rows.map((row) => html("tr", row.map((cell, at) => html("td", { title: at === 0 && cell }, cell)))))));
+  return html(
+    "div.scroll",
+    html(
+      "table",
+      html(
+        "thead",
+        html(
+          "tr",
+          header.map((title) => html("th", title)),
+        ),
+      ),
+      html(
+        "tbody",
+        rows.map((row) =>
+          html(
+            "tr",
+            row.map((cell, at) => html("td", { title: at === 0 && cell }, cell)),
+          ),
+        ),
+      ),
+    ),
+  );
 }

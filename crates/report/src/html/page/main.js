@@ -6,7 +6,9 @@ function setTheme(isDark) {
   document.dispatchEvent(new Event("themechange"));
 }
 
-const themeButton = html("button.control", { onclick: () => setTheme(document.documentElement.dataset.theme !== "dark") });
+const themeButton = html("button.control", {
+  onclick: () => setTheme(document.documentElement.dataset.theme !== "dark"),
+});
 const preference = matchMedia("(prefers-color-scheme: dark)");
 preference.addEventListener("change", () => setTheme(preference.matches));
 setTheme(preference.matches);
@@ -21,9 +23,24 @@ const sections = [
 const { command, mode, started, warning } = run.about;
 document.title = `${warning} ${command} · kernscope`;
 document.body.append(
-  html("header", html("h1", "kernscope"), warning !== "" && html("span.badge", warning), html("code.soft.clip", { title: command }, `${mode} ${command}`),
-    html("nav", sections.map(([name, section]) => html("a", { href: `#${section.id}` }, name))), themeButton),
-  html("main", sections.map(([, section]) => section), tablesSection(), html("p.soft.small", `Recorded ${new Date(started).toLocaleString()}.`)));
+  html(
+    "header",
+    html("h1", "kernscope"),
+    warning !== "" && html("span.badge", warning),
+    html("code.soft.clip", { title: command }, `${mode} ${command}`),
+    html(
+      "nav",
+      sections.map(([name, section]) => html("a", { href: `#${section.id}` }, name)),
+    ),
+    themeButton,
+  ),
+  html(
+    "main",
+    sections.map(([, section]) => section),
+    tablesSection(),
+    html("p.soft.small", `Recorded ${new Date(started).toLocaleString()}.`),
+  ),
+);
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && kernelView.input && event.target !== kernelView.input) {

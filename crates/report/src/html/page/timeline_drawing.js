@@ -6,19 +6,34 @@ const [GUTTER, AXIS_HEIGHT, ROW_HEIGHT, BAR_HEIGHT] = [110, 24, 24, 20];
 function timelineRows() {
   const unpack = ([name, packed]) => {
     const items = [];
-    for (let at = 0, end = 0; at < packed.length; ) {
-      const [start, length, subject, count] = [end + packed[at++], packed[at++], packed[at++], packed[at++]];
+    for (let at = 0, end = 0; at < packed.length;) {
+      const [start, length, subject, count] = [
+        end + packed[at++],
+        packed[at++],
+        packed[at++],
+        packed[at++],
+      ];
       end = start + length;
       items.push({ start, end, subject, count, busy: count > 1 ? packed[at++] : length });
     }
     return { name, items };
   };
-  return run.timeline.groups.shown.flatMap((group) => [{ title: group.name }, ...group.lanes.map(unpack)]);
+  return run.timeline.groups.shown.flatMap((group) => [
+    { title: group.name },
+    ...group.lanes.map(unpack),
+  ]);
 }
 
 function subjectOf(item) {
-  const [kind, name, kernel] = run.timeline.subjects.shown[item.subject] ?? ["kernel", "(name left out)"];
-  return { kind, name: run.kernels.shown[kernel]?.short ?? name, colour: kind === "kernel" ? kernelColour(kernel) : kind };
+  const [kind, name, kernel] = run.timeline.subjects.shown[item.subject] ?? [
+    "kernel",
+    "(name left out)",
+  ];
+  return {
+    kind,
+    name: run.kernels.shown[kernel]?.short ?? name,
+    colour: kind === "kernel" ? kernelColour(kernel) : kind,
+  };
 }
 
 // The index of the first item that ends at or after `ns`.
@@ -36,7 +51,8 @@ function drawTimeline(canvas, { rows, from, to, scroll, selected }) {
   const [width, height, scale] = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
   [canvas.width, canvas.height] = [width * scale, height * scale];
   const [pen, style, known] = [canvas.getContext("2d"), getComputedStyle(canvas), {}];
-  const use = (colour) => (pen.fillStyle = pen.strokeStyle = known[colour] ??= style.getPropertyValue(`--${colour}`));
+  const use = (colour) =>
+    (pen.fillStyle = pen.strokeStyle = known[colour] ??= style.getPropertyValue(`--${colour}`));
   const x = (ns) => GUTTER + ((ns - from) / (to - from)) * (width - GUTTER);
   const frame = { pen, use, x, from, to, width };
   pen.scale(scale, scale);
@@ -50,7 +66,7 @@ function drawTimeline(canvas, { rows, from, to, scroll, selected }) {
   rows.slice(first, first + height / ROW_HEIGHT + 1).forEach((row, offset) => {
     const y = AXIS_HEIGHT + (first + offset) * ROW_HEIGHT - scroll + 2;
     if (row.items) drawLane(frame, row.items, y);
-    if (row.title) use("well"), pen.fillRect(0, y, width, BAR_HEIGHT);
+    if (row.title) (use("well"), pen.fillRect(0, y, width, BAR_HEIGHT));
     use(row.title ? "ink" : "soft");
     pen.fillText(row.title ?? row.name, 6, y + BAR_HEIGHT / 2, row.title ? width : GUTTER - 10);
     const item = first + offset === selected?.row && row.items[selected.item];
@@ -66,7 +82,8 @@ function drawTimeline(canvas, { rows, from, to, scroll, selected }) {
   use("soft");
   for (const [ns, label] of ticks) {
     pen.fillRect(Math.round(x(ns)), AXIS_HEIGHT - 16, 1, 14);
-    if (x(ns) + 4 + pen.measureText(label).width < width) pen.fillText(label, x(ns) + 4, AXIS_HEIGHT / 2);
+    if (x(ns) + 4 + pen.measureText(label).width < width)
+      pen.fillText(label, x(ns) + 4, AXIS_HEIGHT / 2);
   }
 }
 
@@ -96,7 +113,12 @@ function drawLane({ pen, use, x, from, to, width }, items, y) {
       const text = kind === "idle" ? duration(item.busy) : name;
       const fitting = Math.floor((text.length * (right - left - 10)) / pen.measureText(text).width);
       use(kind === "idle" ? "ink" : "on-colour");
-      pen.fillText(fitting < text.length ? `${text.slice(0, Math.max(1, fitting - 1))}…` : text, left + 4, y + BAR_HEIGHT / 2, right - left - 6);
+      pen.fillText(
+        fitting < text.length ? `${text.slice(0, Math.max(1, fitting - 1))}…` : text,
+        left + 4,
+        y + BAR_HEIGHT / 2,
+        right - left - 6,
+      );
     }
   }
   owners.forEach((item, column) => {
@@ -112,7 +134,9 @@ function drawLane({ pen, use, x, from, to, width }, items, y) {
 // Round times, with as many digits as tell them apart.
 function timeTicks(from, to, count) {
   const power = 10 ** Math.floor(Math.log10(Math.max(1, (to - from) / Math.max(1, count))));
-  const step = power * [1, 2, 5, 10].find((factor) => factor === 10 || (to - from) / (power * factor) <= count);
+  const step =
+    power *
+    [1, 2, 5, 10].find((factor) => factor === 10 || (to - from) / (power * factor) <= count);
   const unit = Math.min(3, Math.floor(Math.log10(Math.max(1, to)) / 3));
   const digits = Math.max(0, 3 * unit - Math.floor(Math.log10(step)));
   const ticks = [];
