@@ -29,7 +29,7 @@ fn main() -> Result<()> {
 
 fn test(workspace: &Workspace, filters: &[String]) -> Result<()> {
     install::system_packages(workspace, &[install::OPENCL, install::TESTS].concat())?;
-    install::python_packages(workspace, &["pyopencl", "mako"])?;
+    install::python_packages(workspace, &["pyopencl", "mako", "perfetto", "duckdb", "playwright"])?;
     Ok(cmd!(workspace.shell, "cargo test --workspace --locked {filters...}").run()?)
 }
 

@@ -5,18 +5,23 @@
 pub mod ascend;
 mod busy;
 pub mod cuda;
+pub mod diff;
 mod durations;
 mod explain;
+pub mod findings;
 mod groups;
 pub mod names;
+pub mod picture;
 mod profiles;
 mod ranges;
 mod results;
 mod roofline;
 pub mod simulator;
 mod summarise;
+pub mod timeline;
+pub mod top;
 
-pub use durations::Timing;
+pub use durations::{Distribution, Timing};
 pub use groups::{MetricGroup, MetricGroups};
 pub use results::*;
 pub use roofline::{Bound, Roofline, RooflinePoint};

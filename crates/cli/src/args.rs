@@ -31,6 +31,8 @@ pub enum Command {
     Op(Profile),
     /// Print a run
     Report(Report),
+    /// Compare two runs kernel by kernel
+    Diff(crate::diff::Diff),
     #[command(name = RUN_KERNEL, hide = true)]
     RunKernel {
         config: PathBuf,
@@ -41,7 +43,7 @@ pub enum Command {
     RunCapture { capture: PathBuf, binary: PathBuf },
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Target {
     /// Parent of the new run folder
     #[arg(long, value_name = "DIR", default_value = ".")]
@@ -155,6 +157,9 @@ pub struct ProfileOptions {
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub kill: bool,
 
+    #[command(flatten)]
+    pub top: crate::top::Top,
+
     /// With TimelineDetail: keep the simulator's logs as files. A device's dump/ folder is always kept
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
@@ -251,18 +256,19 @@ pub struct Report {
     #[arg(default_value = ".")]
     pub run: PathBuf,
 
-    #[arg(long, value_enum, default_value = "table")]
-    pub format: Format,
+    /// [default: what the name after -o implies, or else table]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 
-    /// A row for each launch (csv, json)
+    /// A row for each launch (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub launches: bool,
 
-    /// A row for each copy, fill and map (csv, json)
+    /// A row for each copy, fill and map (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub transfers: bool,
 
-    /// A row for each range and mark (csv, json)
+    /// A row for each range and mark (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub ranges: bool,
 
@@ -284,6 +290,22 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn format(&self) -> Format {
+        let extension = self.output.as_ref().and_then(|file| file.extension()?.to_str());
+        let name = extension.map(|it| if it == "pftrace" { "perfetto" } else { it });
+        let implied = name.and_then(|name| Format::from_str(name, true).ok());
+        self.format.or(implied).unwrap_or(Format::Table)
+    }
+
+    fn conflict(&self) -> Option<&'static str> {
+        match self.format() {
+            Format::Csv | Format::Json => None,
+            Format::Parquet => (self.profiles || self.pipes || self.lines)
+                .then_some("--profiles, --pipes and --lines need --format csv"),
+            _ => self.listing().and(Some("a listing of rows needs --format csv, json or parquet")),
+        }
+    }
+
     pub fn listing(&self) -> Option<Listing> {
         let flags = [self.launches, self.transfers, self.ranges];
         let listings = [Listing::Launches, Listing::Transfers, Listing::Ranges];
@@ -296,6 +318,10 @@ pub enum Format {
     Table,
     Json,
     Csv,
+    Html,
+    Perfetto,
+    Chrome,
+    Parquet,
 }
 
 /// The command line. Under the name `msopprof`, it is that of `op`.
@@ -322,9 +348,7 @@ pub fn parse(version: String) -> Command {
     let matches = grammar.try_get_matches_from_mut(words()).unwrap_or_else(|error| error.exit());
     let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let conflict = match (&mut command, matches.subcommand()) {
-        (Command::Report(it), _) if it.format == Format::Table && it.listing().is_some() => {
-            Some("a listing of rows needs --format csv or --format json".into())
-        }
+        (Command::Report(it), _) => it.conflict().map(String::from),
         (Command::Profile(it) | Command::Op(it), Some((name, given))) => {
             it.options.console = name == "op";
             it.options.metrics_given =

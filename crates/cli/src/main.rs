@@ -5,6 +5,7 @@
 mod application;
 mod args;
 mod collection;
+mod diff;
 mod library;
 mod profile;
 mod program;
@@ -13,6 +14,8 @@ mod results;
 mod settings;
 mod show;
 mod simulator;
+mod terminal;
+mod top;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -37,6 +40,7 @@ fn run() -> anyhow::Result<u8> {
             simulator::timeline_detail::run_capture(&capture, &binary)
         }
         Command::Report(report) => show::run(&report).map(|()| 0),
+        Command::Diff(diff) => diff::run(&diff),
     }
 }
 

@@ -9,7 +9,7 @@ use runner::{Config, Mode};
 use store::{Outcome, RunFolder};
 
 use crate::args::{Profile, ProfileOptions, RUN_KERNEL, Source};
-use crate::{record, results, say, settings};
+use crate::{results, say, settings, top};
 
 /// Returns our exit status.
 pub fn run(Profile { options, mut target, source }: Profile) -> Result<u8> {
@@ -17,7 +17,7 @@ pub fn run(Profile { options, mut target, source }: Profile) -> Result<u8> {
         return export(&dumps, &target.output, &options);
     }
     target.command = command(target.command, source, Mode::Device)?;
-    Ok(record::run(target, Some(options))?.0)
+    top::run(target, options)
 }
 
 /// The program to start: `given`, or what takes its place.

@@ -13,6 +13,7 @@ pub fn served(options: &ProfileOptions, run: u32) -> ProfileSettings {
         names: options.kernel_name.as_ref().map(|names| names.patterns.clone()),
         skip_after_match: options.launch_skip,
         count: options.launch_count,
+        picks: options.top.picks.clone(),
     };
     let replay = match options.replay_mode {
         Replay::Kernel => ReplayMode::Kernel,
@@ -55,5 +56,6 @@ pub fn stored(options: &ProfileOptions) -> store::ProfileOptions {
             .join(","),
         metrics_as_collected: !options.metrics_given,
         simulator: options.simulator,
+        chosen: options.top.chosen.clone(),
     }
 }

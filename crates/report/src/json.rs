@@ -17,7 +17,7 @@ pub fn listing(summary: &Summary, run: &Run, of: Listing, out: &mut dyn Write) -
     let object = serde_json::to_string_pretty(summary)?;
     let members = object.strip_suffix("\n}").expect("a summary is an object");
     write!(out, "{members},\n  \"rows\": [")?;
-    of.write_rows::<Json>(run, out)?;
+    of.write_rows::<Json>(run, summary.simulated, out)?;
     writeln!(out, "\n  ]\n}}")
 }
 

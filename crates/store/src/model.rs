@@ -38,6 +38,16 @@ pub struct ProfileOptions {
     /// Whether the program ran on Ascend's simulator, which times only the selected launches.
     #[serde(default)]
     pub simulator: bool,
+    /// With `--top`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chosen: Vec<Chosen>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Chosen {
+    pub kernel: String,
+    /// Which launch, and why, in a sentence.
+    pub why: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::results::{CORE, export, logs, write_core};
 use crate::harness::{compile_c, finish, kernscope, report_text, start, workspace};
+use crate::page::{browse, says};
 
 const FLAG: [&str; 2] = [
     "SET_FLAG  PIPE:MTE2, TRIGGER PIPE:VEC, FLAG ID:0,",
@@ -43,6 +44,9 @@ fn each_report_says_what_a_pipe_waited_for() {
         text(&["--format=csv"]).contains(",core0.veccore0,200,108,VECTOR,3,129,0.645,71,MTE2=71\n")
     );
     assert!(text(&["--format=csv", "--lines"]).contains(",0x100c WAIT_FLAG (VECTOR),1,0,71\n"));
+    let page = browse(exported.output.path(), &["read .launch h3", "read .launch td"]);
+    says(&page[0], "A launch: 108 ns\nPipe use");
+    says(&page[1], "veccore VECTOR\n3\n64.5%\n35.5%\nMTE2 35.5%");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod ascend;
 mod cuda;
 mod measure;
 mod opencl;
+mod reports;
 mod simulator;
 
 use anyhow::{Result, ensure};
@@ -22,6 +23,8 @@ const GROUPS: &[Group] = &[
     ("ascend-replay", ascend::replay_cost),
     ("ascend-analysis", ascend::analysis_cost),
     ("simulator", simulator::analysis),
+    ("reports", reports::formats),
+    ("diff", reports::diff_gate),
 ];
 
 /// These run only when they are named.

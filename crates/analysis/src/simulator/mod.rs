@@ -32,7 +32,7 @@ pub use overhead::Head;
 pub use pipe::Pipe;
 pub use reader::{CoreReader, Log};
 pub use remarks::Flaws;
-pub use result::{CoreResult, PipeResult, SimulationResult};
+pub use result::{CoreResult, PipeResult, PipeTotal, SimulationResult};
 pub use source::{Line, Stack};
 pub use study::{Options, Study, Subject};
 pub use tally::{Figures, LineTally, SiteTally, Tallies};

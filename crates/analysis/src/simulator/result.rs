@@ -48,7 +48,57 @@ pub struct PipeResult {
     pub waits: BTreeMap<String, u64>,
 }
 
+/// One pipe, over all cores of a kind.
+pub struct PipeTotal {
+    /// The kind of core, then the pipe.
+    pub name: String,
+    pub instructions: u64,
+    pub busy_share: f64,
+    /// Shares by what it waited for, largest first.
+    pub waits: Vec<(String, f64)>,
+}
+
+impl PipeTotal {
+    pub fn wait_share(&self) -> f64 {
+        self.waits.iter().fold(0.0, |sum, (_, share)| sum + share)
+    }
+}
+
 impl SimulationResult {
+    /// By kind of core, the busiest first.
+    pub fn pipe_totals(&self) -> Vec<PipeTotal> {
+        let mut totals = Vec::new();
+        for (kind, cores) in self.cores_by_kind() {
+            let cycles = cores.iter().map(|core| core.cycles as f64).sum::<f64>().max(1.0);
+            let mut pipes = BTreeMap::<_, (u64, f64, BTreeMap<_, f64>)>::new();
+            for pipe in cores.iter().flat_map(|core| &core.pipes) {
+                let (instructions, busy, waits) = pipes.entry(&pipe.name).or_default();
+                *instructions = instructions.saturating_add(pipe.instructions);
+                *busy += pipe.busy_cycles as f64;
+                for (cause, &waited) in &pipe.waits {
+                    *waits.entry(cause.clone()).or_default() += waited as f64 / cycles;
+                }
+            }
+            let first = totals.len();
+            totals.extend(pipes.into_iter().map(|(name, (instructions, busy, waits))| {
+                let (name, mut waits) = (format!("{kind} {name}"), Vec::from_iter(waits));
+                waits.sort_by(|a, b| b.1.total_cmp(&a.1));
+                PipeTotal { name, instructions, busy_share: busy / cycles, waits }
+            }));
+            totals[first..].sort_by(|a, b| b.busy_share.total_cmp(&a.busy_share));
+        }
+        totals
+    }
+
+    pub(crate) fn cores_by_kind(&self) -> BTreeMap<&str, Vec<&CoreResult>> {
+        let mut kinds = BTreeMap::<_, Vec<_>>::new();
+        for core in &self.cores {
+            let part = core.name.rsplit('.').next().unwrap_or_default();
+            kinds.entry(part.trim_end_matches(char::is_numeric)).or_default().push(core);
+        }
+        kinds
+    }
+
     pub fn of(folder: &Path, stored: &Simulation) -> Self {
         let Simulation {
             symbol,

@@ -8,7 +8,8 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
 
 use crate::args::{Profile, words};
 
-const DEVICE_ONLY: [&str; 5] = ["replay_mode", "warm_up", "repeat", "warm_cache", "aic_metrics"];
+const DEVICE_ONLY: [&str; 7] =
+    ["replay_mode", "warm_up", "repeat", "warm_cache", "aic_metrics", "top", "from"];
 const MOST_MINUTES: u64 = 2880;
 
 /// Run chosen launches on Ascend's simulator, or analyse its logs
