@@ -143,9 +143,11 @@ impl Program {
     }
 
     pub fn bare(&self) -> Finished {
-        finish(start(
-            Command::new(&self.words[0]).args(&self.words[1..]).envs(self.variables.clone()),
-        ))
+        finish(self.start_bare())
+    }
+
+    pub fn start_bare(&self) -> Child {
+        start(Command::new(&self.words[0]).args(&self.words[1..]).envs(self.variables.clone()))
     }
 
     pub fn start_under(&self, options: &[&str], output: &Path) -> Child {

@@ -13,6 +13,7 @@ mod interruptions;
 #[path = "../support/made_run.rs"]
 mod made_run;
 mod msprof_op;
+mod on_demand;
 mod page;
 mod ranges;
 mod real_programs;

@@ -64,7 +64,7 @@ fn no_launches(run: &Run) -> &'static str {
         "No launches: no runtime was loaded and used by the program or its children. \
          A static or setuid program, or a cleared environment, keeps kernscope out."
     } else {
-        "No launches: the program used a runtime, but launched no kernel."
+        "No launches: the program used a runtime, but launched no kernel while it was recorded."
     }
 }
 

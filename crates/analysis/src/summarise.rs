@@ -94,7 +94,9 @@ pub fn summarise(run: &Run) -> Summary {
         run: run.path.to_string_lossy().into(),
         mode,
         command: run.manifest.command.clone(),
-        exit_status: run.manifest.outcome.as_ref().map(|outcome| outcome.exit_status),
+        exit_status: (run.manifest.outcome.as_ref())
+            .filter(|_| run.manifest.on_demand.is_none())
+            .map(|it| it.exit_status),
         partial: !problems.is_empty(),
         failed,
         simulated: totals.devices.keys().any(|it| it.simulated)
@@ -106,7 +108,7 @@ pub fn summarise(run: &Run) -> Summary {
         ranges,
         marks,
         profiles,
-        devices: totals.devices(mode),
+        devices: totals.devices(mode == Mode::Trace && run.profiles.is_empty()),
     };
     summary.notes = explain::notes(run, &summary, &problems, &totals.untimed_launches);
     summary
@@ -201,10 +203,10 @@ impl<'a> Totals<'a> {
         transfers
     }
 
-    fn devices(&mut self, mode: Mode) -> Vec<DeviceResult> {
+    fn devices(&mut self, is_without_replays: bool) -> Vec<DeviceResult> {
         let result = |(&device, &index): (&&Device, &usize)| {
             let (busy_ns, idle_ns) = std::mem::take(&mut self.busy[index]).finish();
-            let idle_ns = (mode == Mode::Trace).then_some(idle_ns);
+            let idle_ns = is_without_replays.then_some(idle_ns);
             DeviceResult { device: device.clone(), busy_ns, idle_ns }
         };
         self.devices.iter().map(result).collect()

@@ -31,6 +31,12 @@ pub enum Command {
     Report(Report),
     /// Compare two runs kernel by kernel
     Diff(crate::diff::Diff),
+    /// Print shell lines that have the programs started afterwards recorded
+    Env(crate::on_demand::Env),
+    /// Pause or resume a run that is under way, or have it profile
+    Control(crate::control::Control),
+    #[command(name = protocol::SERVE_COMMAND, hide = true)]
+    Serve(crate::on_demand::Serve),
     #[command(name = RUN_KERNEL, hide = true)]
     RunKernel { config: PathBuf },
 }
@@ -40,6 +46,9 @@ pub struct Target {
     /// Parent of the new run folder
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub output: PathBuf,
+
+    #[command(flatten)]
+    pub schedule: crate::schedule::Schedule,
 
     /// The program and its arguments
     #[arg(value_name = "APP", required = true, trailing_var_arg = true)]
@@ -305,6 +314,7 @@ pub fn parse(version: String) -> Command {
     let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let conflict = match (&mut command, matches.subcommand()) {
         (Command::Report(it), _) => it.conflict().map(String::from),
+        (Command::Control(_), Some((_, given))) => crate::control::conflict(given),
         (Command::Profile(it) | Command::Op(it), Some((name, given))) => {
             it.options.console = name == "op";
             it.options.metrics_given =

@@ -5,15 +5,17 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use collect::Collector;
+use collect::{Collector, Endpoint};
 use protocol::settings::Settings;
 use store::{Outcome, RunFolder};
 
 use crate::program::{Ending, Killer, Program};
+use crate::schedule::Schedule;
 
 pub struct Launcher {
     pub command: Vec<OsString>,
     pub variables: Vec<(&'static str, OsString)>,
+    pub schedule: Schedule,
 }
 
 impl Launcher {
@@ -31,12 +33,14 @@ impl Launcher {
             }
             let killer = Killer::default();
             let on_finished = killer.clone();
-            let collector = Collector::listen(folder.clone(), settings, move || on_finished.kill())
-                .context("cannot listen for the program")?;
+            let endpoint = Endpoint::private().context("cannot listen for the program")?;
+            let collector =
+                Collector::new(endpoint, folder.clone(), settings, move || on_finished.kill());
+            let kept = self.schedule.keep(collector.remote(), folder.path())?;
             command.env(protocol::SOCKET_VARIABLE, collector.socket_name());
-            anyhow::Ok((Program::start(&mut command, killer)?, collector))
+            anyhow::Ok((Program::start(&mut command, killer)?, collector, kept))
         };
-        let (program, collector) = start().inspect_err(|_| folder.discard())?;
+        let (program, collector, _kept) = start().inspect_err(|_| folder.discard())?;
         let served = collector.serve();
 
         let (ending, note) = program.wait(|| collector.is_recording());

@@ -1,14 +1,14 @@
 //! Puts the embedded library where the dynamic loader can find it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirBuilder};
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, path};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::StatVfsMountFlags;
 
 use crate::say;
@@ -32,19 +32,43 @@ pub fn variables() -> Result<Vec<(&'static str, OsString)>> {
     let library = install()?.into_os_string();
     // Ours comes last: a sanitizer has to be first, and an interposer of the user's then sees the
     // program's calls and none of ours.
-    let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
-    if !preload.is_empty() {
-        preload.push(":");
-    }
-    preload.push(&library);
+    let before = env::var_os("LD_PRELOAD").unwrap_or_default();
+    let others = before.as_bytes().split(|byte| b": ".contains(byte));
+    let others = others.filter(|it| !it.is_empty() && !is_ours(OsStr::from_bytes(it)));
+    let preload =
+        OsString::from_vec(Vec::from_iter(others.chain([library.as_bytes()])).join(&b':'));
     let mut variables = vec![("LD_PRELOAD", preload)];
-    for name in ["CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH", "MSTX_INJECTION_PATH"] {
-        match env::var_os(name).filter(|other| !other.is_empty() && *other != library) {
+    for name in protocol::INJECTION_VARIABLES {
+        match env::var_os(name).filter(|other| !other.is_empty() && !is_ours(other)) {
             Some(_) => say(format_args!("{name} names another tool, which keeps what it records")),
             None => variables.push((name, library.clone())),
         }
     }
     Ok(variables)
+}
+
+/// Of any release, as `kernscope env` may have left it in the environment.
+fn is_ours(library: &OsStr) -> bool {
+    Path::new(library).file_name().is_some_and(|name| name.as_bytes().starts_with(b"libkernscope-"))
+}
+
+/// Puts a copy of this program beside the library, which starts it. So the two stay a pair when
+/// kernscope is upgraded.
+pub fn install_controller() -> Result<()> {
+    let (file, own) =
+        (install()?.with_extension(protocol::CONTROLLER_EXTENSION), fs::read("/proc/self/exe")?);
+    publish(&file, &own, 0o700).with_context(|| format!("cannot write {}", file.display()))
+}
+
+fn publish(file: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    if !fs::read(file).is_ok_and(|found| found == bytes) {
+        let mut draft = tempfile::Builder::new()
+            .permissions(fs::Permissions::from_mode(mode))
+            .tempfile_in(file.with_file_name(""))?;
+        draft.write_all(bytes)?;
+        draft.into_temp_path().persist(file)?;
+    }
+    Ok(())
 }
 
 /// The file stays, named by its content, for workers that start late and for the next run.
@@ -83,10 +107,5 @@ fn install_in(folder: &Path) -> Result<PathBuf> {
 
     let hash = twox_hash::XxHash64::oneshot(0, LIBRARY);
     let file = folder.join(format!("libkernscope-{hash:016x}.so"));
-    if !fs::read(&file).is_ok_and(|bytes| bytes == LIBRARY) {
-        let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
-        draft.write_all(LIBRARY)?;
-        draft.persist(&file)?;
-    }
-    Ok(file)
+    publish(&file, LIBRARY, 0o600).map(|()| file)
 }

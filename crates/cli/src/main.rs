@@ -5,12 +5,15 @@
 mod application;
 mod args;
 mod collection;
+mod control;
 mod diff;
 mod library;
+mod on_demand;
 mod profile;
 mod program;
 mod record;
 mod results;
+mod schedule;
 mod settings;
 mod show;
 mod terminal;
@@ -27,6 +30,9 @@ fn main() -> ExitCode {
         Command::Profile(request) | Command::Op(request) => profile::run(request),
         Command::RunKernel { config } => profile::run_kernel(config),
         Command::Report(report) => show::run(&report).map(|()| 0),
+        Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
+        Command::Serve(request) => on_demand::serve(request).map(|()| 0),
+        Command::Control(request) => control::run(&request).map(|()| 0),
         Command::Diff(diff) => diff::run(&diff),
     };
     ExitCode::from(result.unwrap_or_else(|error| {

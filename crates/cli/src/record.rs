@@ -15,7 +15,11 @@ use crate::{library, results, say, settings};
 /// Returns our exit status, and the run folder.
 pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathBuf)> {
     let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
-    let launcher = Launcher { command: target.command, variables: library::variables()? };
+    let launcher = Launcher {
+        command: target.command,
+        variables: library::variables()?,
+        schedule: target.schedule,
+    };
     let options = profile.as_ref();
     let folder = Arc::new(RunFolder::create(&target.output, words, options.map(settings::stored))?);
     let again = options.filter(|it| it.replay_mode == Replay::Application);

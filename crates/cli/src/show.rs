@@ -38,6 +38,7 @@ pub fn run(request: &Report) -> Result<()> {
 
 pub fn read(path: &Path) -> Result<(Run, Summary)> {
     let _progress = terminal::progress("reading the run");
+    crate::on_demand::let_close(path);
     let run = Run::open(path)?;
     let summary = analysis::summarise(&run);
     Ok((run, summary))

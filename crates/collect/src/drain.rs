@@ -13,9 +13,12 @@ use crate::recorder::Recorder;
 /// How stale the part on disk may get. A busy process wakes the drain far more often.
 const FLUSH_EVERY: Duration = Duration::from_millis(50);
 
+const PAUSED: &str = "Recording was paused for a time. Work from then is left out, and a pause between \
+                      recorded work counts as idle.";
+
 pub struct Source {
     pub pid: u32,
-    arena: Mapping,
+    pub arena: Mapping,
     stopped: AtomicBool,
 }
 
@@ -33,6 +36,7 @@ impl Source {
     pub fn drain(&self, recorder: &mut Recorder) -> Result<(), String> {
         let (mut words, mut dropped) = (Vec::new(), Dropped::default());
         let mut flushed = Instant::now();
+        let mut was_paused = false;
         loop {
             let wake_count = self.arena.wake_count();
             let due = flushed.elapsed() >= FLUSH_EVERY;
@@ -44,6 +48,9 @@ impl Source {
             let now = Dropped { launches, transfers: self.arena.dropped_transfers.load(Relaxed) };
             if std::mem::replace(&mut dropped, now) != now {
                 recorder.part.entry(&Entry::Dropped(now));
+            }
+            if self.arena.paused.load(Relaxed) != 0 && !std::mem::replace(&mut was_paused, true) {
+                recorder.part.entry(&Entry::Note(PAUSED.into()));
             }
             if last {
                 return Ok(());

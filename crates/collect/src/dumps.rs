@@ -8,6 +8,7 @@ pub fn write(
     run: &RunFolder,
     folder: &std::path::Path,
     profile: &Profile,
+    groups: Option<&str>,
     collected: Collected,
 ) -> store::Result<()> {
     let folder = run.path().join(folder).join(dump::FOLDER);
@@ -34,7 +35,10 @@ pub fn write(
             )
         })
         .unzip();
-    let groups = run.manifest().profile.iter().flat_map(|it| it.metrics.split_terminator(','));
+    let groups = groups
+        .or(run.manifest().profile.as_ref().map(|it| &*it.metrics))
+        .unwrap_or_default()
+        .split_terminator(',');
     let collection = Collection {
         groups: Some(groups.map(String::from).collect()),
         passes,

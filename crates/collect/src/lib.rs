@@ -11,9 +11,11 @@ mod join;
 pub mod processes;
 mod profiles;
 mod recorder;
+mod remote;
 mod rows;
 mod server;
 mod sites;
 mod task_log;
 
-pub use server::Collector;
+pub use remote::Remote;
+pub use server::{Collector, Endpoint};

@@ -45,3 +45,23 @@ pub fn descendants() -> Vec<u32> {
     }
     found
 }
+
+fn words(pid: u32, file: &str) -> Vec<String> {
+    let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()
+}
+
+pub fn command(pid: u32) -> Vec<String> {
+    words(pid, "cmdline")
+}
+
+/// Going up from `pid`, the last process that was started with the same value of `variable`. The
+/// shell that exported it was not.
+pub fn outermost_with(pid: u32, variable: &str) -> u32 {
+    let setting =
+        |pid| words(pid, "environ").into_iter().find(|it| it.split('=').next() == Some(variable));
+    let own = setting(pid);
+    let parent =
+        |&pid: &u32| Some(status(pid)?.parent).filter(|&it| own.is_some() && setting(it) == own);
+    std::iter::successors(Some(pid), parent).last().unwrap_or(pid)
+}

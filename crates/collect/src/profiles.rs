@@ -14,6 +14,8 @@ pub type Collecting = (u32, u32);
 #[derive(Default)]
 pub struct Profiles {
     last_id: u32,
+    /// The metric groups of a request that came after the start.
+    requested_groups: Option<String>,
     ordinals: HashMap<(u32, String), u32>,
     open: HashMap<u32, (PathBuf, Profile)>,
     /// The devices that have begun to collect, and whether each has finished.
@@ -54,7 +56,9 @@ impl Profiles {
             let counters = counters.into_iter().filter(|(_, value)| value.is_finite()).collect();
             let profile = Profile { samples_ns, reason, counters, notes, ..profile };
             run.write_profile(&folder, &profile)?;
-            return ascend.map_or(Ok(()), |it| dumps::write(run, &folder, &profile, it));
+            return ascend.map_or(Ok(()), |it| {
+                dumps::write(run, &folder, &profile, self.requested_groups.as_deref(), it)
+            });
         }
         // The launch never happened: its number is free again, unless a later one was served.
         let next = self.ordinals.entry((profile.device, profile.kernel.clone())).or_insert(1);
@@ -62,6 +66,11 @@ impl Profiles {
             *next -= 1;
         }
         run.remove_profile(&folder)
+    }
+
+    pub fn begin_anew(&mut self, groups: String) {
+        self.requested_groups = Some(groups);
+        self.finished.clear();
     }
 
     pub fn device_finished(&mut self, collecting: Collecting) {

@@ -185,7 +185,9 @@ impl Recorder {
         mut work: Work,
         time: DeviceTime,
     ) -> Option<()> {
-        if let Work::Kernel { profile, scope, .. } = &mut work {
+        if caller.call == Call::Paused {
+            return Some(());
+        } else if let Work::Kernel { profile, scope, .. } = &mut work {
             *scope = caller.scope;
             *profile = if let Call::Launch { profile, .. } = caller.call { profile } else { 0 };
         }

@@ -18,55 +18,75 @@ use store::{Entry, Process, RunFolder};
 use crate::drain::Source;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
+use crate::remote::{Remote, Switches};
 
-/// Listens from [`Collector::listen`] on, and answers from [`Collector::serve`] on.
-pub struct Collector {
-    socket_name: String,
+/// A socket that is listened on.
+pub struct Endpoint {
+    name: String,
     listener: UnixListener,
+}
+
+/// Answers from [`Collector::serve`] on.
+pub struct Collector {
+    endpoint: Endpoint,
     shared: Arc<Shared>,
 }
 
-struct Shared {
+pub(crate) struct Shared {
     run: Arc<RunFolder>,
-    settings: Settings,
+    pub settings: Settings,
     on_all_finished: Box<dyn Fn() + Send + Sync>,
-    state: Mutex<State>,
+    pub state: Mutex<State>,
     source_ended: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+pub(crate) struct State {
     closing: bool,
     part_count: u32,
-    sources: HashMap<u32, Arc<Source>>,
-    profiles: Profiles,
+    pub sources: HashMap<u32, Arc<Source>>,
+    pub profiles: Profiles,
+    pub switches: Switches,
     problems: Vec<String>,
+}
+
+impl Endpoint {
+    pub fn private() -> io::Result<Self> {
+        Self::named(format!("kernscope-{}-{:016x}", std::process::id(), fastrand::u64(..)))
+    }
+
+    pub fn named(name: String) -> io::Result<Self> {
+        Ok(Self { listener: socket::listen(&name)?, name })
+    }
 }
 
 impl Collector {
     /// `on_all_finished` serves `--kill`. The process that finished last waits while it runs.
-    pub fn listen(
+    pub fn new(
+        endpoint: Endpoint,
         run: Arc<RunFolder>,
         settings: Settings,
         on_all_finished: impl Fn() + Send + Sync + 'static,
-    ) -> io::Result<Self> {
-        let socket_name = format!("kernscope-{}-{:016x}", std::process::id(), fastrand::u64(..));
-        let listener = socket::listen(&socket_name)?;
+    ) -> Self {
         let (state, source_ended) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
         let shared = Arc::new(Shared { run, settings, on_all_finished, state, source_ended });
-        Ok(Self { socket_name, listener, shared })
+        Self { endpoint, shared }
+    }
+
+    pub fn remote(&self) -> Remote {
+        Remote(self.shared.clone())
     }
 
     /// The value for [`protocol::SOCKET_VARIABLE`].
     pub fn socket_name(&self) -> &str {
-        &self.socket_name
+        &self.endpoint.name
     }
 
     pub fn serve(&self) -> io::Result<()> {
-        let (listener, shared) = (self.listener.try_clone()?, self.shared.clone());
+        let (listener, shared) = (self.endpoint.listener.try_clone()?, self.shared.clone());
         let accept = move || {
-            for stream in listener.incoming() {
+            for stream in listener.incoming().take_while(|_| !shared.state.lock().closing) {
                 let server = shared.clone();
                 let spawned = stream
                     .and_then(|stream| thread::Builder::new().spawn(move || server.answer(stream)));
@@ -88,6 +108,8 @@ impl Collector {
     pub fn finish(self) -> Vec<String> {
         let mut state = self.shared.state.lock();
         state.closing = true;
+        // This ends the thread that accepts, and so frees the name for the next controller.
+        let _ = rustix::net::shutdown(&self.endpoint.listener, rustix::net::Shutdown::Both);
         state.sources.values().for_each(|source| source.stop());
         self.shared.source_ended.wait_while(&mut state, |state| !state.sources.is_empty());
         std::mem::take(&mut state.problems)
@@ -121,6 +143,10 @@ impl Shared {
                 let written = self.state.lock().profiles.finish(&self.run, profile, measurement);
                 self.check(written);
                 Reply::Done
+            }
+            Request::RequestedProfiles => {
+                let requested = self.state.lock().switches.requested.clone();
+                requested.map_or(Reply::Refused, |settings| Reply::Profile(settings.into()))
             }
             Request::DeviceFinished { part, device } => {
                 self.update_progress(|profiles| profiles.device_finished((part, device)));
@@ -160,6 +186,7 @@ impl Shared {
         state.sources.values().filter(|old| old.pid == source.pid).for_each(|old| old.stop());
         let part = state.part_count;
         state.part_count += 1;
+        state.switches.apply(&source.arena);
         state.sources.insert(part, source.clone());
         Some(part)
     }
@@ -168,7 +195,8 @@ impl Shared {
         let mut state = self.state.lock();
         let before = state.profiles.all_finished();
         update(&mut state.profiles);
-        if !before && state.profiles.all_finished() && !state.closing {
+        let is_own = state.switches.requested.is_none();
+        if !before && state.profiles.all_finished() && is_own && !state.closing {
             (self.on_all_finished)();
         }
     }

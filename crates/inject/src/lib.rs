@@ -3,7 +3,7 @@
 //! A call enters a hook by its exported name or by a pointer that [`dlsym`] handed out. The hook
 //! makes the real call exactly once, and publishes a record through the [`session`]. Under
 //! `profile`, the [`engine`] first decides whether to replay the launch. [`host`] holds what it
-//! takes to do all this inside someone else's process. Nothing runs at load time.
+//! takes to do all this inside someone else's process.
 
 #[macro_use]
 mod hook;
@@ -14,6 +14,7 @@ mod cuda;
 mod dlsym;
 mod engine;
 mod host;
+mod on_demand;
 mod opencl;
 mod ranges;
 mod session;

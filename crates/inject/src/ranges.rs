@@ -121,12 +121,14 @@ pub fn close(id: u64) -> Option<(u32, Scope)> {
     let left = ranges.last().map_or(Scope::default(), |range| range.2);
     drop((ranges, registry));
     let record = Record::Range { label: label.id, tid, start_ns, end_ns };
-    session.write(|writer| writer.push(&record));
+    if session.is_recording() {
+        session.write(|writer| writer.push(&record));
+    }
     Some((tid, left))
 }
 
 pub fn mark(domain: &[u8], message: &[u8]) -> Option<()> {
-    let (start_ns, session) = (now_ns(), session()?);
+    let (start_ns, session) = (now_ns(), session().filter(|it| it.is_recording())?);
     let label = lock(REGISTRY.get()).label(session, domain, message)?.id;
     let record = |tid| Record::Range { label, tid, start_ns, end_ns: None };
     session.write(|writer| writer.push(&record(writer.tid))).then_some(())

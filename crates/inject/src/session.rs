@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
-use std::sync::atomic::Ordering::Release;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Mutex, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 use protocol::arena::{Arena, Mapping, PRIVATE_RINGS};
 use protocol::packet::{Reply, Request};
 use protocol::record::{Record, Runtime};
-use protocol::settings::Settings;
+use protocol::settings::{Selection, Settings};
 use protocol::socket::Connection;
 
 use crate::host::fork::{self, PerProcess};
@@ -57,8 +57,15 @@ pub struct Kernel {
     pub binary: u64,
     /// The index of the pick of `--top` that is of this name.
     pub pick: Option<usize>,
+    aliases: Vec<Vec<u8>>,
+}
+
+impl Kernel {
     /// Whether `--kernel-name` admits it.
-    pub matches: bool,
+    pub fn matches(&self, selection: &Selection) -> bool {
+        let mut known_as = self.aliases.iter().map(Vec::as_slice).chain([self.name]);
+        selection.names.as_ref().is_none_or(|names| known_as.any(|it| names.matches_symbol(it)))
+    }
 }
 
 /// A thread's private ring, or the fact that none was free.
@@ -83,7 +90,14 @@ pub fn session() -> Option<&'static Session> {
 impl Session {
     #[cold]
     fn connect() -> Option<Self> {
-        let socket_name = std::env::var_os(protocol::SOCKET_VARIABLE)?.into_vec();
+        match std::env::var_os(protocol::SOCKET_VARIABLE) {
+            Some(socket_name) => Self::greet(&socket_name.into_vec()),
+            None => crate::on_demand::connect(Self::greet),
+        }
+    }
+
+    fn greet(socket_name: &[u8]) -> Option<Self> {
+        let socket_name = socket_name.to_vec();
         let program = std::env::current_exe().unwrap_or_default().into_os_string().into_vec();
         let (reply, memory) = exchange(&socket_name, &Request::Hello { program }).ok()?;
         let Reply::Welcome { part, settings } = reply else { return None };
@@ -93,6 +107,18 @@ impl Session {
         let shared = Mutex::new(Shared { writer, devices, stream_count: 0, kernels, notes });
         let late = Mutex::new(Writer::new(arena, &arena.late));
         Some(Self { part, settings, socket_name, arena, shared, late, private_rings })
+    }
+
+    /// While it is paused, new work is not recorded. What gives later work its name still is.
+    #[inline(always)]
+    pub fn is_recording(&self) -> bool {
+        self.arena.paused.load(Relaxed) == 0
+    }
+
+    /// How often the controller has asked for profiles since the start.
+    #[inline(always)]
+    pub fn profile_requests(&self) -> u32 {
+        self.arena.profile_requests.load(Relaxed)
     }
 
     /// `None` if the controller is gone or stalled.
@@ -197,14 +223,17 @@ impl Session {
             return Some(kernel);
         }
         let id = shared.kernels.len() as u32;
-        let names = self.settings.profile.as_ref().and_then(|it| it.selection.names.as_ref());
-        let matches = names
-            .is_none_or(|names| [name].iter().chain(aliases).any(|it| names.matches_symbol(it)));
-        shared.writer.push(&Record::Kernel { id, binary, matched: matches, name }).then_some(())?;
         let mut picks = self.settings.profile.iter().flat_map(|it| &it.selection.picks);
         let pick = picks.position(|pick| pick.kernel == String::from_utf8_lossy(name));
-        let name = Vec::leak(name.into());
-        let kernel = Box::leak(Box::new(Kernel { id, name, binary, pick, matches }));
+        let name: &[u8] = Vec::leak(name.into());
+        let aliases = aliases.iter().filter(|&&it| it != name).map(|it| it.to_vec()).collect();
+        let kernel = Kernel { id, name, binary, pick, aliases };
+        let matched = self.settings.profile.as_ref().is_none_or(|it| kernel.matches(&it.selection));
+        shared
+            .writer
+            .push(&Record::Kernel { id, binary, matched, name: kernel.name })
+            .then_some(())?;
+        let kernel = &*Box::leak(Box::new(kernel));
         shared.kernels.insert((kernel.name, binary), kernel);
         Some(kernel)
     }

@@ -22,6 +22,10 @@ pub struct Arena {
     doorbell: AtomicU32,
     /// How many of `private` were ever handed out.
     pub private_in_use: AtomicU32,
+    /// These two are the controller's. Unless this is 0, new work is not recorded.
+    pub paused: AtomicU32,
+    /// Goes up when there are new settings to profile by.
+    pub profile_requests: AtomicU32,
     /// Launches and transfers whose record found no room.
     pub dropped_launches: AtomicU64,
     pub dropped_transfers: AtomicU64,

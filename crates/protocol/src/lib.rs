@@ -18,6 +18,14 @@ pub const VERSION: u32 = 1;
 
 /// The environment variable that names the controller's socket. Without it the library is idle.
 pub const SOCKET_VARIABLE: &str = "KERNSCOPE_SOCKET";
+/// Without that one: the parent of the run folder, for a controller that the library starts.
+pub const OUTPUT_VARIABLE: &str = "KERNSCOPE_OUTPUT";
+/// That controller lies beside the library, with this extension, and is given this command.
+pub const CONTROLLER_EXTENSION: &str = "controller";
+pub const SERVE_COMMAND: &str = "serve";
+/// These name the library to the interfaces that load a tool themselves.
+pub const INJECTION_VARIABLES: [&str; 3] =
+    ["CUDA_INJECTION64_PATH", "NVTX_INJECTION64_PATH", "MSTX_INJECTION_PATH"];
 
 /// In the library's file, this text is followed by its revision and a NUL.
 #[macro_export]

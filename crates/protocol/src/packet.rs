@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::VERSION;
 use crate::ascend;
-use crate::settings::Settings;
+use crate::settings::{ProfileSettings, Settings};
 
 /// It holds a kernel's ELF, and a dozen counter passes over the most blocks that it can have.
 const MAX_PACKET_BYTES: usize = 1 << 30;
@@ -21,6 +21,8 @@ pub enum Request {
     OutputPath { part: u32, device: u32, kernel: Vec<u8> },
     /// The collection of a launch is over. No measurement: the runtime refused the launch.
     Collected { profile: u32, measurement: Option<Box<Measurement>> },
+    /// The arena says that profiles were asked for.
+    RequestedProfiles,
     /// The last launch wanted on a device has finished.
     DeviceFinished { part: u32, device: u32 },
 }
@@ -36,6 +38,7 @@ pub enum Reply {
         profile: u32,
         folder: PathBuf,
     },
+    Profile(Box<ProfileSettings>),
     Done,
     Refused,
 }

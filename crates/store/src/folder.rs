@@ -32,6 +32,7 @@ impl RunFolder {
             started: now.timestamp().to_string(),
             command,
             profile,
+            on_demand: None,
             outcome: None,
         };
         // The folder gets its name only once it can be opened.
@@ -42,6 +43,12 @@ impl RunFolder {
             .and_then(|()| fs::rename(&draft, &path).map_err(cannot("create", &path)))
             .inspect_err(|_| drop(fs::remove_dir_all(&draft)))?;
         Ok(Self { path, manifest })
+    }
+
+    /// For a run whose controller, this process, was started by `program`.
+    pub fn on_demand(mut self, program: u32) -> Result<Self> {
+        self.manifest.on_demand = Some((program, std::process::id()));
+        write_json(&self.path.join(MANIFEST_FILE), &self.manifest).map(|()| self)
     }
 
     pub fn path(&self) -> &Path {

@@ -13,6 +13,9 @@ pub struct Manifest {
     pub command: Vec<String>,
     /// Absent under `trace`.
     pub profile: Option<ProfileOptions>,
+    /// The pids of the program and of the controller, where the program started that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_demand: Option<(u32, u32)>,
     /// Absent until the run is closed.
     pub outcome: Option<Outcome>,
 }

@@ -24,9 +24,14 @@ pub struct Run {
 
 impl Run {
     /// `path` is a run folder, or a parent of some, meaning its newest.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn find(path: &Path) -> Result<(PathBuf, Manifest)> {
         let path = if path.join(MANIFEST_FILE).exists() { path.into() } else { newest(path)? };
-        let manifest = read_manifest(&path)?;
+        read_manifest(&path).map(|manifest| (path, manifest))
+    }
+
+    /// `path` is as for [`Run::find`].
+    pub fn open(path: &Path) -> Result<Self> {
+        let (path, manifest) = Self::find(path)?;
         let problems = match &manifest.outcome {
             Some(outcome) => outcome.problems.clone(),
             None => vec![

@@ -22,6 +22,8 @@ const RECORDS_AT_ONCE: usize = 4096;
 const CLOCK_SAMPLE_EVERY_NS: u64 = 20_000_000;
 const LONGEST_FLUSH: Duration = Duration::from_millis(500);
 const RETRY_EVERY: Duration = Duration::from_secs(1);
+/// What was launched before a pause has this long to finish.
+const PAUSE_GRACE: Duration = Duration::from_secs(1);
 const PROGRAM_HAS_THEM: &str = "the program runs a profiler of its own";
 
 pub static AT_EXIT: AtExit = AtExit::any(close_all);
@@ -200,7 +202,13 @@ impl State {
 }
 
 fn read_for_good() {
+    let mut last_needed = Instant::now();
     loop {
+        if state().open.iter().any(Channel::is_needed) {
+            last_needed = Instant::now();
+        } else if last_needed.elapsed() >= PAUSE_GRACE {
+            close_all();
+        }
         drop(channels().opened.wait_while(state(), |state| state.open.is_empty()));
         let timed_out = driver::poll_timed_out();
         let read: usize = {
@@ -217,6 +225,10 @@ fn read_for_good() {
 impl Channel {
     fn place(&self) -> (u32, u32) {
         (self.npu.device.index, self.id)
+    }
+
+    fn is_needed(&self) -> bool {
+        self.npu.session.is_recording() || self.taps.iter().any(|tap| tap.strong_count() > 0)
     }
 
     fn tap(&mut self) -> Tap {

@@ -4,7 +4,7 @@ use protocol::record::{Execution, Record, TaskKey, Work};
 
 use super::api::*;
 use super::aside::quietly;
-use super::submit::{Submission, pass_gate};
+use super::submit::{Submission, is_paused, pass_gate};
 use super::{graphs, profile, streams};
 use crate::engine::{self, Profiler};
 use crate::host::guard::shield;
@@ -15,6 +15,9 @@ pub fn execute(graph: Graph, stream: Stream, call: impl FnOnce() -> Status) -> S
     let Some(session) = session() else { return call() };
     let Some(nodes) = shield(|| graphs::with(|graphs| graphs.nodes(graph))) else { return call() };
     let passage = pass_gate(session);
+    if is_paused(session, stream) {
+        return call();
+    }
     let after_idle = shield(|| quietly(|| rtStreamQuery(stream).checked().ok())).is_some();
     let (submission, before) = (Submission::begin(session, stream), streams::last_task());
     let profiler = Profiler::of(session).zip(submission);

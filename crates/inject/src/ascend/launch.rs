@@ -7,7 +7,7 @@ use super::api::*;
 use super::arguments::Arguments;
 use super::kernels::{self, Code, Found};
 use super::npu::Npu;
-use super::submit::{Submission, pass_gate};
+use super::submit::{Submission, is_paused, pass_gate};
 use super::{building, graphs, npu, profile, streams};
 use crate::engine::Profiler;
 use crate::host::guard::shield;
@@ -72,6 +72,9 @@ fn recorded(
     profile: u32,
     call: impl FnOnce() -> Status,
 ) -> (Status, Option<TaskId>) {
+    if profile == 0 && is_paused(session, launch.stream) {
+        return (call(), None);
+    }
     let submission = Submission::begin(session, launch.stream);
     let status = call();
     if status != OK {

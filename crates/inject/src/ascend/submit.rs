@@ -30,6 +30,15 @@ pub fn pass_gate(session: &'static Session) -> Option<Passage<'static>> {
     shield(|| Some(profiler.gate().pass()))
 }
 
+/// Call first. A replay has to wait for work that is not recorded, too.
+#[inline(always)]
+pub fn is_paused(session: &'static Session, stream: Stream) -> bool {
+    if !session.is_recording() && session.settings.profile.is_some() {
+        shield(|| npu::of(session, stream).map(note_context));
+    }
+    !session.is_recording()
+}
+
 impl Submission {
     #[inline(always)]
     pub fn begin(session: &'static Session, stream: Stream) -> Option<Self> {

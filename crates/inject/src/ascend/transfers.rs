@@ -7,7 +7,7 @@ use super::api::*;
 use super::aside::quietly;
 use super::memory::is_on_device;
 use super::streams::{self, NO_STREAM};
-use super::submit::{Submission, pass_gate};
+use super::submit::{Submission, is_paused, pass_gate};
 use super::{building, graphs, npu};
 use crate::engine::{self, Profiler};
 use crate::host::guard::shield;
@@ -43,7 +43,10 @@ pub fn blocking(transfer: Transfer, call: impl FnOnce() -> Status) -> Status {
     let Some(session) = session() else { return call() };
     let _passage = pass_gate(session);
     let (start_ns, status) = (now_ns(), call());
-    shield(|| (status == OK).then(|| record_blocking(session, transfer, start_ns)));
+    shield(|| {
+        (status == OK && session.is_recording())
+            .then(|| record_blocking(session, transfer, start_ns))
+    });
     status
 }
 
@@ -62,6 +65,9 @@ pub fn queued(
         return status;
     }
     let _passage = pass_gate(session);
+    if is_paused(session, stream) {
+        return call();
+    }
     let (before, submission) = (streams::last_task(), Submission::begin(session, stream));
     let status = call();
     shield(|| {

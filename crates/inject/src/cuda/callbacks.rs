@@ -165,8 +165,12 @@ fn before(
         activity::flush();
     }
     let (id, call, scope, host_ns) = (call.id, submitted?, ranges::current(session).id, now_ns());
+    let is_selected = matches!(call, Call::Launch { profile: 1.., .. });
+    let call = if session.is_recording() || is_selected { call } else { Call::Paused };
     let called = |tid| Record::Called { id, tid, host_ns, scope, call };
-    if !session.write(|writer| writer.push(&called(writer.tid))) && call != Call::Other {
+    if !session.write(|writer| writer.push(&called(writer.tid)))
+        && !matches!(call, Call::Other | Call::Paused)
+    {
         session.count_dropped(true);
     }
     activity::AT_EXIT.arm();

@@ -1,6 +1,7 @@
 //! `profile`, for every runtime: which launches are selected, and how they are replayed.
 
 mod allocations;
+mod campaign;
 mod first_touch;
 mod gate;
 mod passes;
@@ -9,10 +10,8 @@ mod reach;
 mod selector;
 mod snapshot;
 
-use std::sync::Mutex;
 use std::time::Duration;
 
-use foldhash::HashMap;
 use protocol::packet::{Measurement, Reply, Request};
 use protocol::record::Grid;
 use protocol::settings::{ProfileSettings, ReplayMode};
@@ -75,13 +74,7 @@ pub struct Turn {
 pub struct Profiler {
     pub session: &'static Session,
     pub settings: &'static ProfileSettings,
-    state: &'static State,
-}
-
-#[derive(Default)]
-struct State {
-    selectors: Mutex<HashMap<u32, Selector>>,
-    gate: Gate,
+    selectors: &'static campaign::Selectors,
 }
 
 /// What was decided about a launch that the runtime has yet to accept.
@@ -104,12 +97,16 @@ pub fn profiler() -> Option<Profiler> {
 impl Profiler {
     #[inline(always)]
     pub fn of(session: &'static Session) -> Option<Self> {
-        static STATE: PerProcess<State> = PerProcess::new();
-        Some(Self { session, settings: session.settings.profile.as_ref()?, state: STATE.get() })
+        campaign::current(session).map(|(settings, selectors)| Self {
+            session,
+            settings,
+            selectors,
+        })
     }
 
     pub fn gate(self) -> &'static Gate {
-        &self.state.gate
+        static GATE: PerProcess<Gate> = PerProcess::new();
+        GATE.get()
     }
 
     /// Call before the real launch. `prepare` runs only if the launch is selected, for kernel replay.
@@ -130,7 +127,8 @@ impl Profiler {
     /// The same, for a runtime that measures in its own way.
     pub fn select(self, device: u32, kernel: &Kernel, grid: Grid) -> Decision {
         let selection = &self.settings.selection;
-        let verdict = match selection.ranges.is_none() || ranges::current(self.session).included {
+        let is_included = selection.ranges.is_none() || ranges::current(self.session).included;
+        let verdict = match is_included && self.session.is_recording() {
             true => self.with_selector(device, |it| it.decide(selection, kernel, grid)),
             false => Verdict::NotWanted,
         };
@@ -171,7 +169,7 @@ impl Profiler {
     }
 
     fn with_selector<T>(self, device: u32, act: impl FnOnce(&mut Selector) -> T) -> T {
-        act(lock(&self.state.selectors).entry(device).or_default())
+        act(lock(self.selectors).entry(device).or_default())
     }
 }
 

@@ -13,6 +13,8 @@ pub struct Selector {
     skipped_after_match: u64,
     selected: u32,
     finished: u32,
+    /// Whether the name of each kernel so far is admitted, by its id.
+    matching: HashMap<u32, bool>,
     /// By the pick's index, and whether it is taken.
     picks: HashMap<usize, (Progress, bool)>,
 }
@@ -28,9 +30,11 @@ pub enum Verdict {
 
 impl Selector {
     pub fn decide(&mut self, selection: &Selection, kernel: &Kernel, grid: Grid) -> Verdict {
-        let name_matches = match kernel.pick {
+        let pick = kernel.pick.filter(|_| !selection.picks.is_empty());
+        let name_matches = match pick {
             Some(index) => self.take_pick(selection, index, kernel, grid),
-            None => kernel.matches && selection.picks.is_empty(),
+            None if self.is_exhausted(selection) || !selection.picks.is_empty() => false,
+            None => *self.matching.entry(kernel.id).or_insert_with(|| kernel.matches(selection)),
         };
         if self.skipped_before_match < selection.skip_before_match {
             self.skipped_before_match += 1;
@@ -42,7 +46,7 @@ impl Selector {
             Verdict::SkippedAfterMatch
         } else {
             self.selected += 1;
-            Verdict::Selected(kernel.pick)
+            Verdict::Selected(pick)
         }
     }
 

@@ -1,7 +1,9 @@
 //! Finds the real functions behind our hooks.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
 use std::num::NonZeroUsize;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use once_cell::race::OnceNonZeroUsize;
 
@@ -86,11 +88,18 @@ fn object_at(address: usize) -> Option<libc::Dl_info> {
     unsafe { (libc::dladdr(address as _, object.as_mut_ptr()) != 0).then(|| object.assume_init()) }
 }
 
+fn own_name() -> Option<&'static CStr> {
+    // SAFETY: the file name of a loaded object is a terminated string, and ours is never unloaded.
+    object_at(is_ours as *const () as usize).map(|it| unsafe { CStr::from_ptr(it.dli_fname) })
+}
+
+pub fn own_path() -> Option<PathBuf> {
+    std::path::absolute(OsStr::from_bytes(own_name()?.to_bytes())).ok()
+}
+
 /// An earlier object may be an interposer, which would call us back.
 fn objects_after_ours() -> Vec<CString> {
-    // SAFETY: the file name of a loaded object is a terminated string.
-    let ours =
-        object_at(is_ours as *const () as usize).map(|it| unsafe { CStr::from_ptr(it.dli_fname) });
+    let ours = own_name();
     loaded_objects().into_iter().skip_while(|path| Some(path.as_c_str()) != ours).skip(1).collect()
 }
 

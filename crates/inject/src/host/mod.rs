@@ -1,6 +1,7 @@
 //! What it takes to live in someone else's process.
 
 pub mod cache;
+mod detach;
 pub mod exit;
 pub mod fork;
 pub mod guard;
@@ -12,6 +13,7 @@ mod threads;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+pub use self::detach::spawn_detached;
 pub use self::threads::{on_own_thread, spawn};
 
 /// A panic has switched recording off already, so a poisoned lock needs no second one.

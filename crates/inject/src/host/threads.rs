@@ -30,7 +30,7 @@ fn as_ours<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// A new thread starts with its creator's mask.
-fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
+pub(super) fn without_signals<T>(spawn: impl FnOnce() -> T) -> T {
     // SAFETY: all zeros is a valid set, and both calls get live ones.
     let before = unsafe {
         let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());

@@ -280,7 +280,7 @@ fn run_whole(
 ) -> Status {
     let host_ns = now_ns();
     let status = submit::unrecorded(command, by_driver);
-    if status == OK && !commands.is_empty() {
+    if status == OK && !commands.is_empty() && session.is_recording() {
         shield(|| {
             session.note(
                 "The driver runs command buffers whole: their launches are counted, but neither \

@@ -65,6 +65,9 @@ pub fn recorded(
     work: impl FnOnce() -> Option<Work>,
     enqueue: impl FnOnce(Out<Event>) -> Status,
 ) -> Status {
+    if !session.is_recording() {
+        return unrecorded(command, || enqueue(command.event));
+    }
     let _passage = pass_gate(session);
     let mut own_event = Event::default();
     let out = if command.event.is_null() { Out::of(&mut own_event) } else { command.event };

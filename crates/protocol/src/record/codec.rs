@@ -58,6 +58,7 @@ impl<'a> Record<'a> {
                     }
                     Call::Graph => (0, 1),
                     Call::Other => (0, 2),
+                    Call::Paused => (0, 3),
                 };
                 &[header(CALLED, 5, *tid), pair(*id, *scope), *host_ns, ids, more]
             }
@@ -136,6 +137,7 @@ impl<'a> Record<'a> {
                 let call = match halves(more) {
                     (0, profile) => Call::Launch { kernel, stream, profile },
                     (1, _) => Call::Graph,
+                    (3, _) => Call::Paused,
                     _ => Call::Other,
                 };
                 Self::Called { id, tid: field, host_ns, scope, call }
@@ -289,6 +291,7 @@ mod tests {
                 called(Call::Launch { kernel: c, stream: b, profile: a }),
                 called(Call::Graph),
                 called(Call::Other),
+                called(Call::Paused),
                 Record::Refused { id: a },
                 ran(Work::Kernel { kernel: c, profile: 0, scope: 0, grid }),
                 ran(Work::Transfer { kind: TransferKind::Map, bytes: z }),

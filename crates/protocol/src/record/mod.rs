@@ -91,6 +91,8 @@ pub enum Call {
     Graph,
     /// Any number of tasks, such as the pieces of a copy.
     Other,
+    /// The same while recording is paused. Its tasks are left out.
+    Paused,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
