@@ -314,7 +314,7 @@ pub fn parse(version: String) -> Command {
     let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let conflict = match (&mut command, matches.subcommand()) {
         (Command::Report(it), _) => it.conflict().map(String::from),
-        (Command::Control(_), Some((_, given))) => crate::control::conflict(given),
+        (Command::Control(it), _) => it.conflict(),
         (Command::Profile(it) | Command::Op(it), Some((name, given))) => {
             it.options.console = name == "op";
             it.options.metrics_given =

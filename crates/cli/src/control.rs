@@ -4,22 +4,23 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use clap::{Args, Subcommand};
+use clap::parser::ValueSource;
+use clap::{Args, FromArgMatches, Subcommand};
+use serde::{Deserialize, Serialize};
 use store::{Order, Run};
 
-use crate::args::{self, ProfileOptions};
+use crate::args::{Profile, ProfileOptions};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
-/// The rest need the program's start, or stop it.
-const PROFILE_OPTIONS: [&str; 8] = [
-    "kernel_name",
-    "launch_count",
-    "launch_skip",
-    "launch_skip_before_match",
-    "warm_up",
+/// The others of `profile` need the program's start, or stop it.
+const PROFILE_OPTIONS: [&str; 7] = [
+    "kernel-name",
+    "launch-count",
+    "launch-skip",
+    "warm-up",
     "repeat",
-    "aic_metrics",
-    "warm_cache",
+    "aic-metrics",
+    "warm-cache",
 ];
 
 #[derive(Args)]
@@ -31,52 +32,59 @@ pub struct Control {
     pub action: Action,
 }
 
-#[derive(Subcommand)]
+#[derive(Subcommand, Serialize, Deserialize)]
 pub enum Action {
     /// Stop recording
     Pause,
     /// Record again
     Resume,
     /// Profile the next matching launches
-    #[command(mut_args = only_for_a_running_program)]
-    Profile(Box<ProfileOptions>),
+    Profile {
+        #[arg(allow_hyphen_values = true, help = format!("Any of profile's --{}", PROFILE_OPTIONS.join(", --")))]
+        options: Vec<String>,
+    },
 }
 
-fn only_for_a_running_program(option: clap::Arg) -> clap::Arg {
-    match PROFILE_OPTIONS.contains(&option.get_id().as_str()) {
-        true => option,
-        false => option.hide(true),
+pub fn profile_options(words: &[String]) -> Result<ProfileOptions, String> {
+    let first_line = |cause: clap::Error| {
+        cause.to_string().lines().next().unwrap_or_default().replacen("error: ", "", 1)
+    };
+    let mut grammar = Profile::augment_args(clap::Command::new("profile").no_binary_name(true));
+    let given = grammar
+        .try_get_matches_from_mut(words.iter().map(String::as_str).chain(["--", "APP"]))
+        .map_err(first_line)?;
+    let is_given = |it: &&clap::Arg| {
+        given.value_source(it.get_id().as_str()) == Some(ValueSource::CommandLine)
+    };
+    let mut names = grammar.get_arguments().filter(is_given).filter_map(clap::Arg::get_long);
+    if let Some(unfit) = names.find(|name| !PROFILE_OPTIONS.contains(name)) {
+        return Err(format!("--{unfit} is not for a program that is running"));
+    }
+    let Profile { options, target, .. } = Profile::from_arg_matches(&given).map_err(first_line)?;
+    match &target.command[..] {
+        [_] => Ok(options),
+        [word, ..] => Err(format!("{} is not an option", word.display())),
+        [] => Err("an option lacks its value".into()),
     }
 }
 
-/// Why the options of `control profile` cannot be had.
-pub fn conflict(control: &clap::ArgMatches) -> Option<String> {
-    let given = control.subcommand_matches("profile")?;
-    let is_given =
-        |id: &&str| given.value_source(id) == Some(clap::parser::ValueSource::CommandLine);
-    // Groups of options have the names of their types.
-    let mut options =
-        given.ids().map(clap::Id::as_str).filter(|id| id.starts_with(char::is_lowercase));
-    let unfit = options.find(|id| is_given(id) && !PROFILE_OPTIONS.contains(id))?;
-    Some(format!("--{} is not for a program that is running", unfit.replace('_', "-")))
-}
+impl Control {
+    pub fn conflict(&self) -> Option<String> {
+        let Action::Profile { options } = &self.action else { return None };
+        profile_options(options).err()
+    }
 
-pub fn run(request: &Control) -> Result<()> {
-    let (run, manifest) = Run::find(&request.run)?;
-    ensure!(manifest.outcome.is_none(), "{} has ended", run.display());
-    // The controller parses the same words again.
-    let words: Vec<String> =
-        args::words().iter().map(|word| word.to_string_lossy().into()).collect();
-    let start =
-        (2..words.len()).find(|&at| !words[at].starts_with("--run") && words[at - 1] != "--run");
-    let order = Order::give(&run, &words[start.unwrap_or(0)..])?;
-    let deadline = Instant::now() + LONGEST_WAIT;
-    while Instant::now() < deadline {
-        if let Some(answer) = order.answer() {
-            return answer.map_err(|cause| anyhow!(cause));
+    pub fn run(&self) -> Result<()> {
+        let (run, manifest) = Run::find(&self.run)?;
+        ensure!(manifest.outcome.is_none(), "{} has ended", run.display());
+        let (order, deadline) = (Order::give(&run, &self.action)?, Instant::now() + LONGEST_WAIT);
+        while Instant::now() < deadline {
+            if let Some(answer) = order.answer() {
+                return answer.map_err(|cause| anyhow!(cause));
+            }
+            std::thread::sleep(Duration::from_millis(10));
         }
-        std::thread::sleep(Duration::from_millis(10));
+        order.withdraw();
+        bail!("no kernscope is recording into {}", run.display())
     }
-    order.withdraw();
-    bail!("no kernscope is recording into {}", run.display())
 }

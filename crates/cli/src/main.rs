@@ -32,7 +32,7 @@ fn main() -> ExitCode {
         Command::Report(report) => show::run(&report).map(|()| 0),
         Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
         Command::Serve(request) => on_demand::serve(request).map(|()| 0),
-        Command::Control(request) => control::run(&request).map(|()| 0),
+        Command::Control(request) => request.run().map(|()| 0),
         Command::Diff(diff) => diff::run(&diff),
     };
     ExitCode::from(result.unwrap_or_else(|error| {

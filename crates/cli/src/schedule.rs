@@ -4,12 +4,12 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use clap::{Args, Parser};
+use clap::Args;
 use collect::Remote;
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use store::Orders;
 
-use crate::control::Action;
+use crate::control::{Action, profile_options};
 use crate::settings;
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
@@ -34,13 +34,6 @@ pub struct Schedule {
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|it| (0.0..=1e9).contains(it));
     seconds.map(Duration::from_secs_f64).ok_or("it must be a number of seconds")
-}
-
-#[derive(Parser)]
-#[command(no_binary_name = true)]
-struct Given {
-    #[command(subcommand)]
-    action: Action,
 }
 
 struct Switchboard {
@@ -76,7 +69,7 @@ impl Schedule {
         let (mut orders, (alive, ended)) = (Orders::of(run), crossbeam_channel::bounded(0));
         thread::Builder::new().spawn(move || {
             while ended.recv_timeout(board.patience()) == Err(RecvTimeoutError::Timeout) {
-                orders.carry_out(|words| board.obey(words));
+                orders.carry_out(|action| board.obey(action));
                 board.tick();
             }
         })?;
@@ -106,18 +99,19 @@ impl Switchboard {
         }
     }
 
-    fn obey(&mut self, words: Vec<String>) -> Result<(), String> {
-        match Given::try_parse_from(words).map_err(|cause| cause.to_string())?.action {
+    fn obey(&mut self, action: Action) -> Result<(), String> {
+        match action {
             Action::Pause => self.switch(true),
             Action::Resume => self.switch(false),
-            Action::Profile(_) if !self.remote.can_profile() => {
+            Action::Profile { .. } if !self.remote.can_profile() => {
                 return Err(
                     "`trace` keeps no track of memory, so it cannot replay; start the program \
                             under `kernscope env` or `kernscope profile`"
                         .into(),
                 );
             }
-            Action::Profile(options) => {
+            Action::Profile { options } => {
+                let options = profile_options(&options)?;
                 self.remote
                     .profile(settings::served(&options, 0), settings::stored(&options).metrics);
                 self.is_for_profiles |= std::mem::take(&mut self.is_paused);

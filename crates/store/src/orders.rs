@@ -4,6 +4,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::error::Result;
 use crate::folder::{create_folder, write_json};
 use crate::run::{children, read_json};
@@ -12,7 +15,7 @@ const FOLDER: &str = "orders";
 const ORDER: &str = "order";
 const ANSWER: &str = "answer";
 
-/// One that was given. It is the words of a command line.
+/// One that was given.
 pub struct Order(PathBuf);
 
 /// A controller's view.
@@ -22,11 +25,11 @@ pub struct Orders {
 }
 
 impl Order {
-    pub fn give(run: &Path, words: &[String]) -> Result<Self> {
+    pub fn give(run: &Path, order: &impl Serialize) -> Result<Self> {
         let name = format!("{:024}-{}", jiff::Timestamp::now().as_nanosecond(), std::process::id());
         let file = run.join(FOLDER).join(name).with_extension(ORDER);
         create_folder(&run.join(FOLDER))?;
-        write_json(&file, &words).map(|()| Self(file))
+        write_json(&file, order).map(|()| Self(file))
     }
 
     /// `None` until some controller has acted. The error is why it would not.
@@ -45,9 +48,9 @@ impl Orders {
     }
 
     /// Has `act` carry out each new one, oldest first.
-    pub fn carry_out(
+    pub fn carry_out<T: DeserializeOwned>(
         &mut self,
-        mut act: impl FnMut(Vec<String>) -> std::result::Result<(), String>,
+        mut act: impl FnMut(T) -> std::result::Result<(), String>,
     ) {
         let files = children(&self.folder).unwrap_or_default().into_iter();
         for file in files
