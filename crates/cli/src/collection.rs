@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collect::Collector;
+use collect::{Collector, Endpoint};
 use protocol::settings::Settings;
 use store::{Outcome, RunFolder};
 
 use crate::program::{Ending, Killer, Program};
+use crate::schedule::Schedule;
 
 #[derive(Default)]
 pub struct Launcher {
@@ -18,6 +19,7 @@ pub struct Launcher {
     pub variables: Vec<(&'static str, OsString)>,
     pub unset: &'static [&'static str],
     pub timeout: Option<Duration>,
+    pub schedule: Schedule,
 }
 
 impl Launcher {
@@ -36,12 +38,14 @@ impl Launcher {
             }
             let killer = Killer::default();
             let on_finished = killer.clone();
-            let collector = Collector::listen(folder.clone(), settings, move || on_finished.kill())
-                .context("cannot listen for the program")?;
+            let endpoint = Endpoint::private().context("cannot listen for the program")?;
+            let collector =
+                Collector::new(endpoint, folder.clone(), settings, move || on_finished.kill());
+            let kept = self.schedule.keep(collector.remote(), folder.path())?;
             command.env(protocol::SOCKET_VARIABLE, collector.socket_name());
-            anyhow::Ok((Program::start(&mut command, killer)?, collector))
+            anyhow::Ok((Program::start(&mut command, killer)?, collector, kept))
         };
-        let (program, collector) = start().inspect_err(|_| folder.discard())?;
+        let (program, collector, _kept) = start().inspect_err(|_| folder.discard())?;
         let served = collector.serve();
 
         let (ending, note) = program.wait(self.timeout, || collector.is_recording());

@@ -5,12 +5,15 @@
 mod application;
 mod args;
 mod collection;
+mod control;
 mod diff;
 mod library;
+mod on_demand;
 mod profile;
 mod program;
 mod record;
 mod results;
+mod schedule;
 mod settings;
 mod show;
 mod simulator;
@@ -40,6 +43,9 @@ fn run() -> anyhow::Result<u8> {
             simulator::timeline_detail::run_capture(&capture, &binary)
         }
         Command::Report(report) => show::run(&report).map(|()| 0),
+        Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
+        Command::Serve(request) => on_demand::serve(request).map(|()| 0),
+        Command::Control(request) => request.run().map(|()| 0),
         Command::Diff(diff) => diff::run(&diff),
     }
 }

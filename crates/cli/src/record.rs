@@ -20,6 +20,7 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
     let launcher = Launcher {
         command: target.command,
         variables: library::variables()?,
+        schedule: target.schedule,
         ..Launcher::default()
     };
     let options = profile.as_ref();

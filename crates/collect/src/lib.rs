@@ -11,10 +11,12 @@ mod join;
 pub mod processes;
 mod profiles;
 mod recorder;
+mod remote;
 mod rows;
 mod server;
 mod simulator;
 mod sites;
 mod task_log;
 
-pub use server::Collector;
+pub use remote::Remote;
+pub use server::{Collector, Endpoint};

@@ -131,7 +131,8 @@ impl Installation {
         {
             variables.push((CONFIG_VARIABLE, config.into()));
         }
-        Ok(Launcher { command, variables, unset: &["ASCEND_RT_VISIBLE_DEVICES"], timeout: None })
+        let unset = &["ASCEND_RT_VISIBLE_DEVICES"];
+        Ok(Launcher { command, variables, unset, ..Launcher::default() })
     }
 
     /// Writes edited copies of its settings, and gives whether there are any.

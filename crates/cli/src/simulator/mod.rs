@@ -46,7 +46,7 @@ pub fn run(Request { profile, options: own }: Request) -> Result<u8> {
     let mut launcher = installation
         .launcher(command, variables, &spool, metrics)
         .inspect_err(|_| folder.discard())?;
-    launcher.timeout = timeout;
+    (launcher.timeout, launcher.schedule) = (timeout, target.schedule);
     let simulator = Some(installation.settings(metrics, options.dump));
     let profile = Some(ProfileSettings { simulator, ..settings::served(&options, 0) });
     let (ending, mut outcome) = launcher.collect(&folder, Settings { profile })?;
