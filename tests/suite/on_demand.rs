@@ -215,9 +215,11 @@ fn a_running_server_profiles_its_next_launches_and_pauses_again() {
 #[test]
 fn an_order_that_cannot_be_obeyed_says_why() {
     let server = Server::with(|it, output| it.start_under(&["trace"], output));
-    for (words, status, why) in
-        [("profile", 1, "cannot replay"), ("profile --kill=on", 2, "--kill is not for")]
-    {
+    for (words, status, why) in [
+        ("profile", 1, "cannot replay"),
+        ("profile --kill=on", 2, "--kill is not for"),
+        ("profile --aic-metrics=TimelineDetail", 2, "TimelineDetail is not for"),
+    ] {
         let refused = server.control(words);
         assert!(refused.status == status && refused.stderr.contains(why), "{refused:?}");
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use softnpu::Runtime;
 
 use super::results::{Files, export, names_in, only_run};
-use crate::harness::{Program, Recorded, finish, report, wait_until};
+use crate::harness::{Program, Recorded, finish, kernscope, report, start, wait_until};
 use crate::msprof_op::{Desk, addition};
 use crate::softnpu::SOFTNPU;
 
@@ -185,6 +185,12 @@ fn the_program_finds_the_simulator_set_up() {
 }
 
 #[test]
+fn a_paused_run_simulates_nothing() {
+    let run = program("simulated").under(&["profile", "simulator", SOC, "--paused"]);
+    assert!(overview(&run.report).is_empty() && run.notes().contains("paused"), "{}", run.report);
+}
+
+#[test]
 fn a_timeout_and_an_interrupt_leave_what_was_logged() {
     let stuck = program("simulated").arg("hang");
     for dump in ["--dump=off", "--dump=on"] {
@@ -201,6 +207,8 @@ fn a_timeout_and_an_interrupt_leave_what_was_logged() {
                     && log().is_ok_and(|text| text.len() > 20_000)
             })
         });
+        let order = finish(start(kernscope().current_dir(&output).args(["control", "profile"])));
+        assert!(order.status == 1 && order.stderr.contains("only at the start"), "{order:?}");
         kill_process_group(Pid::from_child(&child), Signal::INT).unwrap();
         let finished = finish(child);
         assert!(
