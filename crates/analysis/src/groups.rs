@@ -16,6 +16,9 @@ pub enum MetricGroup {
     Roofline,
     /// Counts only between the marks that a kernel sets.
     KernelScale,
+    /// This and the following take instrumented passes.
+    MemoryDetail,
+    Source,
 }
 
 use MetricGroup::*;
@@ -24,7 +27,7 @@ use MetricGroup::*;
 pub type MetricGroups = BTreeSet<MetricGroup>;
 
 impl MetricGroup {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         ArithmeticUtilization,
         L2Cache,
         Memory,
@@ -35,6 +38,8 @@ impl MetricGroup {
         Occupancy,
         Roofline,
         KernelScale,
+        MemoryDetail,
+        Source,
     ];
 
     /// The seven that each have a CSV file.
@@ -60,7 +65,8 @@ impl MetricGroup {
                 }
             }
         }
-        if default || groups.contains(&Roofline) || groups.iter().eq([&KernelScale]) {
+        default |= groups.contains(&Roofline) || groups.contains(&MemoryDetail);
+        if default || groups.iter().eq([&KernelScale]) {
             groups.extend(Self::DEFAULT);
         }
         Ok(groups)

@@ -9,6 +9,7 @@ mod durations;
 mod explain;
 mod groups;
 pub mod names;
+mod probed;
 mod ranges;
 mod results;
 mod roofline;
@@ -16,6 +17,7 @@ mod summarise;
 
 pub use durations::Timing;
 pub use groups::{MetricGroup, MetricGroups};
+pub use probed::PluginTable;
 pub use results::*;
 pub use roofline::{Bound, Roofline, RooflinePoint};
 pub use summarise::summarise;

@@ -135,5 +135,9 @@ pub struct ProfileResult {
     pub counters: BTreeMap<String, f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub roofline: Option<Roofline>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<crate::PluginTable>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub instrumented_passes: Vec<store::ProbePass>,
     pub notes: Vec<String>,
 }

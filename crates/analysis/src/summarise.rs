@@ -210,7 +210,7 @@ impl<'a> Totals<'a> {
             samples.map(|sample| sample.abs_diff(median)).collect::<Durations>().timing().median_ns
         });
         let metrics = cuda::metrics(&profile.counters);
-        ProfileResult {
+        let mut result = ProfileResult {
             kernel: profile.kernel.clone(),
             demangled: demangle(&profile.kernel),
             pid: profile.pid,
@@ -227,8 +227,12 @@ impl<'a> Totals<'a> {
             roofline: cuda::roofline(&profile.counters, &metrics),
             metrics,
             counters: profile.counters.clone(),
+            tables: Vec::new(),
+            instrumented_passes: Vec::new(),
             notes: profile.notes.clone(),
-        }
+        };
+        profile.probed.iter().for_each(|probed| crate::probed::add(&mut result, probed));
+        result
     }
 }
 

@@ -21,6 +21,12 @@ pub enum Command {
     Profile(Profile),
     /// Print a run
     Report(Report),
+    /// The process of a plugin
+    #[command(hide = true)]
+    PluginHost { folder: PathBuf },
+    /// Repeat a program's call to its compiler, for a build's replay.sh
+    #[command(hide = true)]
+    Recompile { words: Vec<OsString> },
 }
 
 #[derive(Args)]
@@ -28,6 +34,10 @@ pub struct Target {
     /// Parent of the new run folder
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub output: PathBuf,
+
+    /// Keep a folder that repeats each kernel build, and not only those that fail
+    #[arg(long)]
+    pub keep_builds: bool,
 
     /// The program and its arguments
     #[arg(value_name = "APP", required = true, trailing_var_arg = true)]
@@ -85,7 +95,7 @@ pub struct ProfileOptions {
 
     /// Counter groups, split by commas: Default, BasicInfo (none), PipeUtilization,
     /// ArithmeticUtilization, Memory, MemoryL0, MemoryUB, L2Cache, ResourceConflictRatio,
-    /// Occupancy, Roofline, KernelScale
+    /// Occupancy, Roofline, KernelScale, MemoryDetail, Source
     #[arg(long, alias = "metrics", value_name = "GROUPS", default_value = "Default")]
     #[arg(value_parser = MetricGroup::parse_list)]
     pub aic_metrics: MetricGroups,
@@ -99,6 +109,9 @@ pub struct ProfileOptions {
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub kill: bool,
+
+    #[command(flatten)]
+    pub probes: crate::probes::ProbeOptions,
 }
 
 impl ProfileOptions {
@@ -116,7 +129,7 @@ pub struct KernelNames {
     pub patterns: NamePatterns,
 }
 
-fn switch() -> impl TypedValueParser<Value = bool> {
+pub fn switch() -> impl TypedValueParser<Value = bool> {
     PossibleValuesParser::new(["on", "off", "true", "false", ""])
         .map(|it| it == "on" || it == "true")
 }
@@ -152,6 +165,10 @@ pub struct Report {
     /// A row for each profiled launch (csv; the other formats always have them)
     #[arg(long, group = "rows")]
     pub profiles: bool,
+
+    /// A row for each cell of the plugins' tables (csv; the other formats always have them)
+    #[arg(long, group = "rows")]
+    pub tables: bool,
 
     /// Write to FILE instead of stdout
     #[arg(short, long, value_name = "FILE")]

@@ -47,6 +47,11 @@ pub fn variables() -> Result<Vec<(&'static str, OsString)>> {
     Ok(variables)
 }
 
+/// The private folder that holds the library, and all else that is kept between runs.
+pub fn cache_folder() -> Result<PathBuf> {
+    Ok(install()?.with_file_name(""))
+}
+
 /// The file stays, named by its content, for workers that start late and for the next run.
 fn install() -> Result<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);

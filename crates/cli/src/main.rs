@@ -4,6 +4,7 @@
 
 mod args;
 mod library;
+mod probes;
 mod program;
 mod record;
 mod show;
@@ -18,6 +19,8 @@ fn main() -> ExitCode {
         Command::Trace(target) => record::run(target, None),
         Command::Profile(profile) => record::run(profile.target, Some(profile.options)),
         Command::Report(report) => show::run(&report).map(|()| 0),
+        Command::PluginHost { folder } => instrument::host_plugin(&folder).map(|()| 0),
+        Command::Recompile { words } => instrument::recompile(&words).map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
         say(format_args!("{error:#}"));

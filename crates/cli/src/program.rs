@@ -144,8 +144,10 @@ impl Program {
 
     /// Whether any child is left.
     fn reap(&mut self) -> bool {
+        // `__WNOTHREAD`: tools and plugins belong to the threads that started them.
+        let options = WaitOptions::NOHANG | WaitOptions::from_bits_retain(0x2000_0000);
         loop {
-            match process::wait(WaitOptions::NOHANG) {
+            match process::wait(options) {
                 Ok(Some((pid, status))) if pid == self.pid => {
                     let by_signal = status.terminating_signal().map(|number| 128 + number);
                     let status = status.exit_status().or(by_signal).unwrap_or(1);

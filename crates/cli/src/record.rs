@@ -12,7 +12,7 @@ use store::{Outcome, Run, RunFolder};
 
 use crate::args::{ProfileOptions, Target};
 use crate::program::{Killer, Program};
-use crate::{library, say};
+use crate::{library, probes, say};
 
 /// Returns our exit status.
 pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<u8> {
@@ -21,11 +21,16 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<u8> {
     let folder = Arc::new(RunFolder::create(&target.output, words, profile.as_ref().map(stored))?);
 
     let start = || {
-        let settings = Settings { profile: profile.as_ref().map(served) };
+        let asked = profile.as_ref().map(|it| (&it.probes, &it.aic_metrics));
+        let wanted = probes::wanted(target.keep_builds, asked);
+        let settings =
+            Settings { profile: profile.as_ref().map(served), probes: wanted.settings() };
+        let instrumenter = probes::instrumenter(wanted, folder.path())?;
         let killer = Killer::default();
         let on_finished = killer.clone();
-        let collector = Collector::listen(folder.clone(), settings, move || on_finished.kill())
-            .context("cannot listen for the program")?;
+        let collector =
+            Collector::listen(folder.clone(), settings, instrumenter, move || on_finished.kill())
+                .context("cannot listen for the program")?;
         let mut command = Command::new(&target.command[0]);
         command.args(&target.command[1..]);
         command.envs(variables).env(protocol::SOCKET_VARIABLE, collector.socket_name());

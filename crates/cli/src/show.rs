@@ -38,6 +38,7 @@ fn write(request: &Report, run: &Run, summary: &Summary, out: impl Write) -> io:
         (Format::Json, Some(listing)) => json::listing(summary, run, listing, out),
         (Format::Csv, Some(listing)) => csv::listing(run, listing, out),
         (Format::Csv, None) if request.profiles => csv::profiles(summary, out),
+        (Format::Csv, None) if request.tables => report::plugin_tables::csv(summary, out),
         (Format::Csv, None) => csv::kernels(summary, out),
     }?;
     out.flush()

@@ -45,11 +45,13 @@ impl Profiles {
         run: &RunFolder,
         id: u32,
         measurement: Option<Measurement>,
+        probed: Option<store::Probed>,
     ) -> store::Result<()> {
         let Some((folder, profile)) = self.open.remove(&id) else { return Ok(()) };
         if let Some(Measurement { samples_ns, reason, counters, notes }) = measurement {
             let counters = counters.into_iter().filter(|(_, value)| value.is_finite()).collect();
-            let profile = Profile { samples_ns, reason, counters, notes, ..profile };
+            let probed = probed.filter(|_| reason.is_none());
+            let profile = Profile { samples_ns, reason, counters, probed, notes, ..profile };
             return run.write_profile(&folder, &profile);
         }
         // The launch never happened: its number is free again, unless a later one was served.

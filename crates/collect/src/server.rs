@@ -8,6 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use instrument::Instrumenter;
 use parking_lot::{Condvar, Mutex};
 use protocol::arena::Mapping;
 use protocol::packet::{Reply, Request};
@@ -29,6 +30,7 @@ pub struct Collector {
 struct Shared {
     run: Arc<RunFolder>,
     settings: Settings,
+    instrumenter: Instrumenter,
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     state: Mutex<State>,
     source_ended: Condvar,
@@ -48,13 +50,15 @@ impl Collector {
     pub fn listen(
         run: Arc<RunFolder>,
         settings: Settings,
+        instrumenter: Instrumenter,
         on_all_finished: impl Fn() + Send + Sync + 'static,
     ) -> io::Result<Self> {
         let socket_name = format!("kernscope-{}-{:016x}", std::process::id(), fastrand::u64(..));
         let listener = socket::listen(&socket_name)?;
         let (state, source_ended) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
-        let shared = Arc::new(Shared { run, settings, on_all_finished, state, source_ended });
+        let shared =
+            Arc::new(Shared { run, settings, instrumenter, on_all_finished, state, source_ended });
         Ok(Self { socket_name, listener, shared })
     }
 
@@ -90,7 +94,7 @@ impl Collector {
         state.closing = true;
         state.sources.values().for_each(|source| source.stop());
         self.shared.source_ended.wait_while(&mut state, |state| !state.sources.is_empty());
-        std::mem::take(&mut state.problems)
+        [std::mem::take(&mut state.problems), self.shared.instrumenter.problems()].concat()
     }
 }
 
@@ -111,6 +115,10 @@ impl Shared {
             Request::Hello { program } => {
                 return self.record(connection, Process { rank: 0, pid, program: text(&program) });
             }
+            Request::Probe => {
+                let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
+                return connection.send(&Reply::Done, Some(self.instrumenter.answer(job)?.as_fd()));
+            }
             Request::OutputPath { part, device, kernel } => {
                 let (profile, folder, written) =
                     self.state.lock().profiles.start(&self.run, pid, (part, device), text(&kernel));
@@ -118,7 +126,9 @@ impl Shared {
                 Reply::OutputPath { profile, folder }
             }
             Request::Collected { profile, measurement } => {
-                let written = self.state.lock().profiles.finish(&self.run, profile, measurement);
+                let probed = self.instrumenter.take(profile);
+                let written =
+                    self.state.lock().profiles.finish(&self.run, profile, measurement, probed);
                 self.check(written);
                 Reply::Done
             }

@@ -14,6 +14,7 @@ mod dlsym;
 mod engine;
 mod host;
 mod opencl;
+mod probes;
 mod ranges;
 mod session;
 mod writer;

@@ -22,7 +22,7 @@ use crate::writer::{self, Writer};
 pub struct Session {
     pub part: u32,
     pub settings: Settings,
-    socket_name: Vec<u8>,
+    pub socket_name: Vec<u8>,
     arena: &'static Arena,
     shared: Mutex<Shared>,
     late: Mutex<Writer>,

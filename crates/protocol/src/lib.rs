@@ -5,12 +5,16 @@
 
 pub mod arena;
 pub mod ascend;
+pub mod bulk;
 pub mod packet;
 pub mod pattern;
+pub mod probes;
 pub mod record;
 pub mod ring;
 pub mod settings;
 pub mod socket;
+
+pub use serde::de::DeserializeOwned;
 
 /// Both sides must have the same. Raise it with any change to a packet, a record or the arena.
 pub const VERSION: u32 = 1;

@@ -15,6 +15,8 @@ const MAX_PACKET_BYTES: usize = 4 << 20;
 pub enum Request {
     /// A process starts recording. The reply carries its arena's descriptor.
     Hello { program: Vec<u8> },
+    /// Comes with a [`Job`](crate::probes::Job), and the reply with its answer.
+    Probe,
     /// A launch was selected, and its collection starts.
     OutputPath { part: u32, device: u32, kernel: Vec<u8> },
     /// The collection of a launch is over. No measurement: the runtime refused the launch.
@@ -74,6 +76,19 @@ pub(crate) fn decode<T: DeserializeOwned>(mut source: impl Read) -> io::Result<T
     let mut body = vec![0; length];
     source.read_exact(&mut body)?;
     Ok(bincode::serde::decode_from_slice(&body, config()).map_err(io::Error::other)?.0)
+}
+
+fn bulk_config() -> impl bincode::config::Config {
+    bincode::config::standard().with_limit::<{ 16 << 30 }>()
+}
+
+pub(crate) fn encode_bulk(value: &impl Serialize, out: &mut impl io::Write) -> io::Result<()> {
+    bincode::serde::encode_into_std_write(value, out, bulk_config()).map_err(io::Error::other)?;
+    Ok(())
+}
+
+pub(crate) fn decode_bulk<T: DeserializeOwned>(source: &mut impl Read) -> io::Result<T> {
+    bincode::serde::decode_from_std_read(source, bulk_config()).map_err(io::Error::other)
 }
 
 fn check_size(length: usize) -> io::Result<()> {

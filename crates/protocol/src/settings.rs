@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::pattern::NamePatterns;
+use crate::probes::ProbeSettings;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// Absent under `trace`.
     pub profile: Option<ProfileSettings>,
+    pub probes: ProbeSettings,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -75,6 +75,11 @@ impl Connection {
         Ok(())
     }
 
+    /// For a reply that takes real work.
+    pub fn wait_up_to(&self, limit: Duration) -> io::Result<()> {
+        self.stream.set_read_timeout(Some(limit))
+    }
+
     pub fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         packet::decode(self)
     }

@@ -47,7 +47,9 @@ pub fn profiles(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
          samples,reason"
     )?;
     let metrics: BTreeSet<_> = summary.profiles.iter().flat_map(|it| it.metrics.keys()).collect();
-    metrics.iter().try_for_each(|name| write!(out, ",{name}"))?;
+    metrics
+        .iter()
+        .try_for_each(|name| out.write_all(&[&b","[..], &Csv::value(&json!(name))].concat()))?;
     writeln!(out)?;
     for profile in &summary.profiles {
         let mut cells = json!([
@@ -76,7 +78,7 @@ pub fn listing(run: &Run, of: Listing, out: &mut dyn Write) -> io::Result<()> {
     of.write_rows::<Csv>(run, out)
 }
 
-fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
     let cells: Vec<_> = cells.as_array().into_iter().flatten().map(Csv::value).collect();
     out.write_all(&cells.join(&b','))?;
     out.write_all(Csv::ROW_END)

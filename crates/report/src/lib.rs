@@ -6,6 +6,7 @@ pub mod csv;
 pub mod json;
 mod listing;
 pub mod msopprof;
+pub mod plugin_tables;
 pub mod table;
 mod text;
 

@@ -24,7 +24,7 @@ impl Length {
         if let Self::Brief = self { 4 } else { usize::MAX }
     }
 
-    fn name(self, name: &str) -> String {
+    pub(crate) fn name(self, name: &str) -> String {
         const BRIEF_CHARACTERS: usize = 60;
         if matches!(self, Self::Full) || name.chars().count() <= BRIEF_CHARACTERS {
             return printable(name);
@@ -45,6 +45,7 @@ pub fn summary(summary: &Summary, length: Length, out: &mut dyn Write) -> io::Re
         devices(summary),
         profiles(summary, length),
         metrics(summary, length),
+        crate::plugin_tables::for_terminal(summary, length),
         summary.notes.iter().map(|note| printable(note) + "\n").collect(),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();

@@ -10,6 +10,7 @@ mod frame;
 mod model;
 mod part_reader;
 mod part_writer;
+mod probed;
 mod rows;
 mod run;
 
@@ -18,6 +19,7 @@ pub use folder::RunFolder;
 pub use model::*;
 pub use part_reader::{Block, Part};
 pub use part_writer::PartWriter;
+pub use probed::*;
 pub use run::Run;
 
 /// The version of the run folder that this release writes.

@@ -206,5 +206,7 @@ pub struct Profile {
     pub reason: Option<String>,
     /// Hardware counters, by the runtime's own names.
     pub counters: BTreeMap<String, f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probed: Option<crate::Probed>,
     pub notes: Vec<String>,
 }

@@ -51,6 +51,9 @@ pub trait Replay {
         Ok(())
     }
 
+    /// Runs the instrumented passes that the controller plans for this profile.
+    fn instrument(&mut self, _session: &Session, _profile: u32) {}
+
     /// Whether the passes so far did not start alike, and from now on will.
     fn must_start_over(&mut self) -> bool {
         false
@@ -124,14 +127,15 @@ impl Profiler {
                 return None;
             };
             let is_last = self.with_selector(device, |it| it.is_exhausted(selection));
-            let measured = prepare(Turn { is_last }).and_then(|replay| self.measure(replay));
+            let measured =
+                prepare(Turn { is_last }).and_then(|replay| self.measure(replay, profile));
             let declined = |reason| Measurement { reason: Some(reason), ..Measurement::default() };
             Some((profile, measured.unwrap_or_else(declined)))
         });
         Decision { profiler: self, device, verdict, profile: profile.flatten() }
     }
 
-    fn measure(self, mut replay: impl Replay) -> Result<Measurement, Declined> {
+    fn measure(self, mut replay: impl Replay, profile: u32) -> Result<Measurement, Declined> {
         loop {
             let mut measurement = Measurement::default();
             (0..self.settings.warm_up).try_for_each(|_| replay.pass().map(drop))?;
@@ -140,6 +144,9 @@ impl Profiler {
                 measurement.samples_ns.push(replay.pass()?);
             }
             if !replay.must_start_over() {
+                if self.session.settings.probes.instrument {
+                    replay.instrument(self.session, profile);
+                }
                 return Ok(measurement);
             }
         }

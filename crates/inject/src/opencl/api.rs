@@ -11,6 +11,7 @@ real_functions! {
 
     fn clGetPlatformInfo(of: Platform, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetDeviceInfo(of: Device, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
+    fn clGetContextInfo(of: Context, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetCommandQueueInfo(of: Queue, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetProgramInfo(of: Program, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetProgramBuildInfo(of: Program, on: Device, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
@@ -29,6 +30,13 @@ real_functions! {
     fn clReleaseMemObject(memory: Mem) -> Status;
     fn clSetMemObjectDestructorCallback(memory: Mem, callback: extern "C" fn(Mem, Address), data: Address) -> Status;
 
+    fn clCreateProgramWithSource(context: Context, count: u32, texts: In<In<u8>>, sizes: Sizes, status: Out<Status>) -> Program;
+    fn clCreateProgramWithIL(context: Context, module: In<u8>, size: usize, status: Out<Status>) -> Program;
+    fn clCreateProgramWithBinary(context: Context, count: u32, devices: In<Device>, sizes: Sizes, binaries: In<In<u8>>, statuses: Out<Status>, status: Out<Status>) -> Program;
+    fn clBuildProgram(program: Program, count: u32, devices: In<Device>, options: In<c_char>, callback: Address, data: Address) -> Status;
+    fn clRetainProgram(program: Program) -> Status;
+    fn clReleaseProgram(program: Program) -> Status;
+
     fn clCreateKernel(program: Program, name: In<c_char>, status: Out<Status>) -> Kernel;
     fn clCloneKernel(kernel: Kernel, status: Out<Status>) -> Kernel;
     fn clSetKernelArg(kernel: Kernel, index: u32, size: usize, value: In<u8>) -> Status;
@@ -46,6 +54,7 @@ real_functions! {
     fn clEnqueueBarrierWithWaitList(queue: Queue, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueNDRangeKernel(queue: Queue, kernel: Kernel, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueReadBuffer(queue: Queue, from: Mem, blocking: Bool, offset: usize, size: usize, to: Address, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
+    fn clEnqueueReadImage(queue: Queue, from: Mem, blocking: Bool, origin: Sizes, region: Sizes, row: usize, slice: usize, to: Address, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueCopyBuffer(queue: Queue, from: Mem, to: Mem, from_offset: usize, to_offset: usize, size: usize, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueCopyBufferRect(queue: Queue, from: Mem, to: Mem, from_origin: Sizes, to_origin: Sizes, region: Sizes, from_row: usize, from_slice: usize, to_row: usize, to_slice: usize, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueCopyImage(queue: Queue, from: Mem, to: Mem, from_origin: Sizes, to_origin: Sizes, region: Sizes, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
@@ -108,6 +117,7 @@ macro_rules! queries {
 queries! {
     Platform: |it| clGetPlatformInfo(it);
     Device: |it| clGetDeviceInfo(it);
+    Context: |it| clGetContextInfo(it);
     Queue: |it| clGetCommandQueueInfo(it);
     Program: |it| clGetProgramInfo(it);
     Kernel: |it| clGetKernelInfo(it);
@@ -157,6 +167,7 @@ macro_rules! owned {
 
 owned! {
     Queue: clReleaseCommandQueue;
+    Program: clReleaseProgram;
     Kernel: clReleaseKernel;
     Mem: clReleaseMemObject;
     Event: clReleaseEvent;

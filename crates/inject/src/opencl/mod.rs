@@ -10,6 +10,7 @@ mod hooks;
 mod kernels;
 mod launch;
 mod objects;
+mod programs;
 mod properties;
 mod queues;
 mod replay;

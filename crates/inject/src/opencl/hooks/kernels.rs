@@ -4,36 +4,30 @@ use std::ffi::c_char;
 
 use super::commands::on_success;
 use crate::engine::profiler;
-use crate::host::guard::{lifted, shield};
+use crate::host::guard::shield;
 use crate::opencl::api::Query;
 use crate::opencl::objects::{self, Argument};
+use crate::opencl::programs::{self, Call};
 use crate::opencl::{kernels, types::*};
-use crate::session::session;
 
 hooks! {
     exported |real, forward|
 
     // The build calls may run a callback of the program's before they return.
-    fn clBuildProgram(program: Program, count: u32, devices: Address, options: Address, callback: Address, data: Address) -> Status {
-        shield(|| session().map(|_| kernels::rebuilt(program)));
-        lifted(forward)
+    fn clBuildProgram(program: Program, device_count: u32, devices: In<Device>, options: In<c_char>, callback: Address, data: Address) -> Status {
+        programs::compile(program, Call { devices, device_count, options, callback }, None, forward)
     }
 
-    fn clCompileProgram(program: Program, count: u32, devices: Address, options: Address, header_count: u32,
-            headers: Address, header_names: Address, callback: Address, data: Address) -> Status {
-        shield(|| session().map(|_| kernels::rebuilt(program)));
-        lifted(forward)
+    fn clCompileProgram(program: Program, device_count: u32, devices: In<Device>, options: In<c_char>, header_count: u32,
+            headers: In<Program>, header_names: In<In<c_char>>, callback: Address, data: Address) -> Status {
+        let headers = Some((header_count, headers, header_names));
+        programs::compile(program, Call { devices, device_count, options, callback }, headers, forward)
     }
 
-    fn clLinkProgram(context: Context, count: u32, devices: Address, options: In<c_char>, input_count: u32,
+    fn clLinkProgram(context: Context, device_count: u32, devices: In<Device>, options: In<c_char>, input_count: u32,
             inputs: In<Program>, callback: Address, data: Address, status: Out<Status>) -> Program {
-        let program = lifted(forward);
-        shield(|| {
-            let options = options.text().unwrap_or_default().to_bytes();
-            let inputs = inputs.items(input_count as usize);
-            session().filter(|_| program.0 != 0).map(|_| kernels::linked(program, inputs, options))
-        });
-        program
+        let link = |status: Out<Status>| real(context, device_count, devices, options, input_count, inputs, callback, data, status);
+        programs::link((context, input_count, inputs), Call { devices, device_count, options, callback }, status, link)
     }
 
     fn clCreateKernel(program: Program, name: Address, status: Out<Status>) -> Kernel {

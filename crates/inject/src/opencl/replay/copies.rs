@@ -20,7 +20,7 @@ pub struct Copies {
     views: Vec<Owned<Mem>>,
     stand_ins: HashMap<Mem, Mem>,
     pub regions: Vec<(Extent, Owned<Mem>)>,
-    images: Vec<(Mem, Owned<Mem>)>,
+    pub images: Vec<(Mem, Owned<Mem>)>,
     /// Arguments that were created on SVM. They are used in place, like the SVM itself.
     pub on_svm: Vec<Address>,
 }
@@ -175,7 +175,7 @@ fn refuse_if_mapped(extent: &Extent) -> Result<(), Declined> {
 }
 
 /// Drivers allocate lazily, so asking them would not tell.
-fn check_room(queue: &QueueState, wanted: usize) -> Result<(), Declined> {
+pub fn check_room(queue: &QueueState, wanted: usize) -> Result<(), Declined> {
     let objects = objects();
     let memory =
         objects.memory.values().filter(|it| it.context == queue.context).map(|it| it.own_bytes);
@@ -233,7 +233,7 @@ fn image_like(context: Context, image: Mem, buffer: Mem) -> Result<Owned<Mem>, D
     })
 }
 
-fn describe(image: Mem) -> Option<ImageDescription> {
+pub fn describe(image: Mem) -> Option<ImageDescription> {
     let info = ImageOf(image);
     Some(ImageDescription {
         kind: image.get(cl::CL_MEM_TYPE)?,
@@ -249,7 +249,7 @@ fn describe(image: Mem) -> Option<ImageDescription> {
 }
 
 impl ImageDescription {
-    fn region(&self) -> [usize; 3] {
+    pub fn region(&self) -> [usize; 3] {
         match self.kind {
             cl::CL_MEM_OBJECT_IMAGE1D_ARRAY => [self.width, self.array_size, 1],
             cl::CL_MEM_OBJECT_IMAGE2D => [self.width, self.height, 1],
@@ -260,7 +260,7 @@ impl ImageDescription {
     }
 }
 
-fn create(call: impl FnOnce(Out<Status>) -> Mem) -> Result<Owned<Mem>, Declined> {
+pub fn create(call: impl FnOnce(Out<Status>) -> Mem) -> Result<Owned<Mem>, Declined> {
     let mut status = OK;
     call(Out::of(&mut status)).owned().ok_or_else(|| refused(status))
 }

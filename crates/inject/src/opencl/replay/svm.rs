@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::copies::Copies;
+use super::output;
 use super::quiet::{self, refused};
 use crate::engine::Declined;
 use crate::opencl::api;
@@ -56,6 +57,10 @@ impl SavedSvm {
         copied.map(|()| this).map_err(refused)
     }
 
+    pub fn allocations(&self) -> impl Iterator<Item = &Svm> {
+        self.saved.iter().map(|(svm, _)| svm)
+    }
+
     pub fn restore(&self, sequence: &mut Sequence) -> Result<(), Status> {
         self.saved
             .iter()
@@ -83,7 +88,12 @@ impl Drop for SavedSvm {
     }
 }
 
-fn copy(sequence: &mut Sequence, from: Address, to: Address, size: usize) -> Result<(), Status> {
+pub fn copy(
+    sequence: &mut Sequence,
+    from: Address,
+    to: Address,
+    size: usize,
+) -> Result<(), Status> {
     sequence.then(|it| {
         api::clEnqueueSVMMemcpy(
             it.queue,
@@ -204,14 +214,8 @@ impl Reach {
             if self.unreached.is_empty() {
                 break;
             }
-            let mut bytes = vec![0; SCAN_BYTES.min(size - offset)];
-            read(sequence, offset, bytes.len(), Address(bytes.as_mut_ptr() as usize))
-                .map_err(refused)?;
-            if let Err(reason) = quiet::wait_for(sequence) {
-                // The device may yet write there.
-                bytes.leak();
-                return Err(reason);
-            }
+            let size = SCAN_BYTES.min(size - offset);
+            let bytes = output::read(sequence, size, |it, to| read(it, offset, size, to))?;
             self.scan(&bytes);
         }
         Ok(())

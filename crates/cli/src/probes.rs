@@ -1,0 +1,49 @@
+//! The options of instrumentation and build diagnostics.
+
+use std::env;
+use std::path::Path;
+
+use analysis::{MetricGroup, MetricGroups};
+use anyhow::Result;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{ArgAction, Args};
+use instrument::{Choice, Instrumenter, Wanted};
+
+use crate::args::switch;
+use crate::{library, say};
+
+/// CANN's own way to ask for what `--keep-builds` gives.
+const KEEP_VARIABLE: &str = "ASCEND_OP_COMPILE_SAVE_KERNEL_META";
+
+#[derive(Args)]
+pub struct ProbeOptions {
+    /// An instrumentation plugin: a shared library, or one of memory, strides, operations, source
+    #[arg(long, value_name = "NAME_OR_PATH[:KEY=VALUE,...]")]
+    #[arg(value_parser = OsStringValueParser::new().try_map(|it| Choice::parse(&it)))]
+    pub plugin: Vec<Choice>,
+
+    /// On OpenCL, count what is left after clang's optimiser, and not the source as written
+    #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
+    #[arg(action = ArgAction::Set, value_parser = switch())]
+    pub count_optimized: bool,
+}
+
+/// `profile` is absent under `trace`.
+pub fn wanted(keep_builds: bool, profile: Option<(&ProbeOptions, &MetricGroups)>) -> Wanted {
+    let keep_builds = keep_builds || env::var_os(KEEP_VARIABLE).is_some_and(|it| it == "1");
+    let Some((options, groups)) = profile else {
+        return Wanted { keep_builds, ..Wanted::default() };
+    };
+    Wanted {
+        plugins: options.plugin.clone(),
+        memory_detail: groups.contains(&MetricGroup::MemoryDetail),
+        source: groups.contains(&MetricGroup::Source),
+        roofline: groups.contains(&MetricGroup::Roofline),
+        optimise: options.count_optimized,
+        keep_builds,
+    }
+}
+
+pub fn instrumenter(wanted: Wanted, run: &Path) -> Result<Instrumenter> {
+    Ok(Instrumenter::new(wanted, &library::cache_folder()?, run, |message| say(message)))
+}

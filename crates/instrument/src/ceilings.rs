@@ -1,0 +1,42 @@
+//! Keeps each device's measured ceilings.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use protocol::probes;
+use store::Ceilings;
+
+use crate::builds::content_id;
+
+/// Raise it with any change to how they are measured.
+const METHOD: u32 = 1;
+
+pub struct Entry(PathBuf);
+
+impl Entry {
+    pub fn of(cache: &Path, device: &str) -> Self {
+        Self(cache.join(format!("ceilings-{:.16}.json", content_id(&(METHOD, device)))))
+    }
+
+    pub fn read(&self) -> Option<Ceilings> {
+        serde_json::from_slice(&fs::read(&self.0).ok()?).ok()
+    }
+
+    /// If they cannot be kept, they are measured again next time.
+    pub fn keep(&self, measured: probes::Ceilings) -> Ceilings {
+        let ceilings = Ceilings {
+            operations: measured.operations.into_iter().collect(),
+            cache_bytes: measured.cache_bytes,
+            memory_bytes: measured.memory_bytes.into_iter().collect(),
+        };
+        let _ = self.write(&ceilings);
+        ceilings
+    }
+
+    fn write(&self, ceilings: &Ceilings) -> io::Result<()> {
+        let draft = tempfile::NamedTempFile::new_in(self.0.parent().expect("it is in the cache"))?;
+        fs::write(&draft, serde_json::to_vec_pretty(ceilings)?)?;
+        draft.persist(&self.0)?;
+        Ok(())
+    }
+}
