@@ -24,6 +24,9 @@ pub enum Command {
     /// The process of a plugin
     #[command(hide = true)]
     PluginHost { folder: PathBuf },
+    /// The process of instrumented OpenCL passes
+    #[command(hide = true)]
+    OpenclRunner { folder: PathBuf },
     /// Repeat a program's call to its compiler, for a build's replay.sh
     #[command(hide = true)]
     Recompile { words: Vec<OsString> },

@@ -20,6 +20,7 @@ fn main() -> ExitCode {
         Command::Profile(profile) => record::run(profile.target, Some(profile.options)),
         Command::Report(report) => show::run(&report).map(|()| 0),
         Command::PluginHost { folder } => instrument::host_plugin(&folder).map(|()| 0),
+        Command::OpenclRunner { folder } => instrument::run_opencl(&folder).map(|()| 0),
         Command::Recompile { words } => instrument::recompile(&words).map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {

@@ -117,7 +117,8 @@ impl Shared {
             }
             Request::Probe => {
                 let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
-                return connection.send(&Reply::Done, Some(self.instrumenter.answer(job)?.as_fd()));
+                return connection
+                    .send(&Reply::Done, Some(self.instrumenter.answer(&job.into())?.as_fd()));
             }
             Request::OutputPath { part, device, kernel } => {
                 let (profile, folder, written) =

@@ -12,11 +12,21 @@ use crate::session::Session;
 
 /// `None` if the controller is gone or stalled.
 pub fn submit<T: DeserializeOwned>(session: &Session, job: &Job) -> Option<T> {
-    let mut connection = Connection::open(&session.socket_name).ok()?;
-    connection.send(&Request::Probe, Some(bulk::write(job).ok()?.as_fd())).ok()?;
+    submit_with(session, bulk::Writer::in_memory().ok()?, job)
+}
+
+/// For a job that refers to these blocks.
+pub fn submit_with<T: DeserializeOwned>(
+    session: &Session,
+    blocks: bulk::Writer,
+    job: &Job,
+) -> Option<T> {
+    let (job, mut connection) =
+        (blocks.finish(job).ok()?, Connection::open(&session.socket_name).ok()?);
+    connection.send(&Request::Probe, Some(job.as_fd())).ok()?;
     connection.wait_up_to(PATIENCE).ok()?;
     connection.receive::<Reply>().ok()?;
-    bulk::read(connection.descriptor.take()?).ok()
+    bulk::read(&connection.descriptor.take()?.into()).ok()
 }
 
 pub fn directory() -> OsString {

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, io, thread};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 
 const LIMIT_VARIABLE: &str = "KERNSCOPE_TOOL_SECONDS";
 const USUAL_LIMIT: Duration = Duration::from_secs(120);
@@ -46,11 +47,15 @@ impl fmt::Display for Ending {
     }
 }
 
-/// In a process group of its own, so that the limit also ends what it has started.
 pub fn run(command: &mut Command) -> Ending {
+    run_with_input(command, Stdio::null())
+}
+
+/// In a process group of its own, so that the limit also ends what it has started.
+pub fn run_with_input(command: &mut Command, input: Stdio) -> Ending {
     let chosen = env::var(LIMIT_VARIABLE).ok().and_then(|it| it.parse().ok());
     let limit = chosen.map_or(USUAL_LIMIT, Duration::from_secs);
-    let mut child = match command.stdin(Stdio::null()).process_group(0).spawn() {
+    let mut child = match command.stdin(input).process_group(0).spawn() {
         Ok(child) => child,
         Err(cause) => return Ending::NotStarted(cause),
     };
@@ -65,4 +70,27 @@ pub fn run(command: &mut Command) -> Ending {
         Ok(true) => Ending::TimedOut(limit),
         _ => status.map_or_else(Ending::NotStarted, Ending::Exited),
     }
+}
+
+/// To follow a sentence; empty if there is no output.
+pub fn first_error(output: &[u8]) -> String {
+    let output = String::from_utf8_lossy(output);
+    let line = output.lines().find(|it| it.contains("error")).or(output.lines().next());
+    line.map_or(String::new(), |line| format!(": {:.200}", line.trim()))
+}
+
+pub fn own_program() -> PathBuf {
+    env::current_exe().unwrap_or("kernscope".into())
+}
+
+/// One of the binary's hidden commands, whatever name the binary has.
+pub fn own_command(name: &str) -> Command {
+    let mut command = Command::new(own_program());
+    command.arg0("kernscope").arg(name);
+    command
+}
+
+/// For such a command, whose time limit would otherwise go with the controller.
+pub fn end_with_parent() -> io::Result<()> {
+    Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
 }

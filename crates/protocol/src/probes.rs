@@ -1,10 +1,13 @@
 //! What a process asks of the controller's instrumentation, as [`bulk`](crate::bulk) values.
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf as Bytes;
+
+use crate::bulk::Block;
 
 /// How long a process waits for a job, which may run several tools and plugins.
 pub const PATIENCE: Duration = Duration::from_secs(900);
@@ -21,12 +24,19 @@ pub struct ProbeSettings {
 pub enum Job {
     /// The program has compiled something.
     Built(RuntimeBuild),
-    /// Answered by a [`Plan`].
-    PlanOpenCl { profile: u32, launch: OpenClLaunch },
-    /// What came of each pass of the plan.
-    Results { profile: u32, passes: Vec<Result<PassResult, String>> },
-    /// What came of a plan's wish for them.
-    Ceilings { profile: u32, measured: Result<Ceilings, String> },
+    /// Answered by the arguments that are samplers, or by `None` if it cannot be instrumented.
+    PlanOpenCl {
+        profile: u32,
+        launch: OpenClLaunch,
+    },
+    RunOpenCl {
+        profile: u32,
+        capture: Capture,
+    },
+    GaveUp {
+        profile: u32,
+        why: String,
+    },
 }
 
 /// What a compiler was given in one call.
@@ -85,17 +95,19 @@ pub struct OpenClLaunch {
     /// Several if its program was linked.
     pub units: Vec<Unit>,
     pub device: OpenClDevice,
-    pub items: u64,
-    /// Absent where the driver chooses.
-    pub groups: Option<u64>,
+    pub global: Vec<usize>,
+    /// Each is empty if the program gave none.
+    pub offset: Vec<usize>,
+    pub local: Vec<usize>,
     /// For each argument, the bytes from its pointer on; 0 for other arguments.
     pub argument_bytes: Vec<u64>,
 }
 
 #[derive(Clone, Hash, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenClDevice {
-    /// Changes with anything that changes its speed: model, driver, compute units.
-    pub identity: String,
+    pub name: String,
+    pub driver: String,
+    pub compute_units: u32,
     /// `CL_DEVICE_VERSION`.
     pub version: String,
     /// Extensions and OpenCL C features, split by blanks.
@@ -105,35 +117,57 @@ pub struct OpenClDevice {
     pub has_images: bool,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct Plan {
-    pub passes: Vec<Pass>,
-    pub wants_ceilings: bool,
-}
-
-/// The launch once more, with another binary and a buffer as an extra argument.
+/// What it takes to make a planned launch in another process, and to check its output.
 #[derive(Serialize, Deserialize)]
-pub struct Pass {
-    pub form: Form,
-    pub binary: Bytes,
-    pub options: String,
-    /// The buffer's start. The rest is zero.
-    pub header: Vec<u64>,
-    pub buffer_bytes: u64,
+pub struct Capture {
+    /// The program's OpenCL loader.
+    pub library: OsString,
+    pub environment: Vec<(OsString, OsString)>,
+    pub device: u32,
+    pub arguments: Vec<Given>,
+    pub memories: Vec<Memory>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct PassResult {
-    pub duration_ns: u64,
-    pub buffer: Bytes,
+pub enum Given {
+    Value(Vec<u8>),
+    /// Local memory, or a null buffer.
+    SizeOnly(usize),
+    /// One of the capture's, or a part of it.
+    Memory(usize, Option<Range<usize>>),
+    Svm(usize),
+    /// Whether it is normalised, its addressing mode and its filter mode.
+    Sampler([u32; 3]),
 }
 
-/// The best rates that a device reached, per second.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Ceilings {
-    /// By type.
-    pub operations: Vec<(String, f64)>,
-    pub cache_bytes: f64,
-    /// By the size of the data.
-    pub memory_bytes: Vec<(u64, f64)>,
+#[derive(Serialize, Deserialize)]
+pub struct Memory {
+    pub shape: Shape,
+    pub bytes: usize,
+    pub pieces: Vec<Piece>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Shape {
+    Buffer,
+    Image(ImageShape),
+    /// With its address in the program.
+    Svm(usize),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct ImageShape {
+    pub format: [u32; 2],
+    pub kind: u32,
+    /// Width, height, depth and array size.
+    pub sizes: [usize; 4],
+    pub region: [usize; 3],
+}
+
+/// Some of a memory's contents, before and after a plain pass.
+#[derive(Serialize, Deserialize)]
+pub struct Piece {
+    pub offset: usize,
+    pub before: Block,
+    pub after: Block,
 }

@@ -55,7 +55,7 @@ pub struct ProbePass {
 }
 
 /// The best rates that the device reached, per second.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ceilings {
     /// By type.
     pub operations: BTreeMap<String, f64>,

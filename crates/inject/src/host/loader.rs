@@ -49,6 +49,14 @@ pub fn is_ours(address: usize) -> bool {
     base(address) == base(is_ours as *const () as usize)
 }
 
+/// The path of the library that has this function.
+pub fn file_of(name: &CStr) -> Option<std::ffi::OsString> {
+    let object = object_at(find(name)?.get())?;
+    // SAFETY: the file name of a loaded object is a terminated string.
+    let path = unsafe { CStr::from_ptr(object.dli_fname) };
+    Some(std::os::unix::ffi::OsStringExt::from_vec(path.to_bytes().into()))
+}
+
 #[cold]
 fn find(name: &CStr) -> Option<NonZeroUsize> {
     // RTLD_NEXT misses a library loaded with RTLD_LOCAL, as under a Python extension.

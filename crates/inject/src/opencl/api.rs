@@ -18,6 +18,7 @@ real_functions! {
     fn clGetKernelInfo(of: Kernel, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetMemObjectInfo(of: Mem, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetImageInfo(of: Mem, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
+    fn clGetSamplerInfo(of: Sampler, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetEventInfo(of: Event, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetEventProfilingInfo(of: Event, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
 
@@ -30,10 +31,6 @@ real_functions! {
     fn clReleaseMemObject(memory: Mem) -> Status;
     fn clSetMemObjectDestructorCallback(memory: Mem, callback: extern "C" fn(Mem, Address), data: Address) -> Status;
 
-    fn clCreateProgramWithSource(context: Context, count: u32, texts: In<In<u8>>, sizes: Sizes, status: Out<Status>) -> Program;
-    fn clCreateProgramWithIL(context: Context, module: In<u8>, size: usize, status: Out<Status>) -> Program;
-    fn clCreateProgramWithBinary(context: Context, count: u32, devices: In<Device>, sizes: Sizes, binaries: In<In<u8>>, statuses: Out<Status>, status: Out<Status>) -> Program;
-    fn clBuildProgram(program: Program, count: u32, devices: In<Device>, options: In<c_char>, callback: Address, data: Address) -> Status;
     fn clRetainProgram(program: Program) -> Status;
     fn clReleaseProgram(program: Program) -> Status;
 
@@ -122,6 +119,7 @@ queries! {
     Program: |it| clGetProgramInfo(it);
     Kernel: |it| clGetKernelInfo(it);
     Mem: |it| clGetMemObjectInfo(it);
+    Sampler: |it| clGetSamplerInfo(it);
     Event: |it| clGetEventInfo(it);
     ImageOf: |Self(image)| clGetImageInfo(image);
     TimesOf: |Self(event)| clGetEventProfilingInfo(event);

@@ -21,7 +21,7 @@ macro_rules! handles {
     )*};
 }
 
-handles!(Platform, Device, Context, Queue, Program, Kernel, Mem, Event, CommandBuffer);
+handles!(Platform, Device, Context, Queue, Program, Kernel, Mem, Sampler, Event, CommandBuffer);
 // A pointer that we pass on or compare, and never follow.
 handles!(Address);
 

@@ -95,7 +95,7 @@ fn attempt(recipe: &Recipe) -> io::Result<Attempt> {
         let (output, elapsed) = (fs::read(log.path())?, started.elapsed());
         if !ending.is_success() {
             let tool = step.program.file_name().unwrap_or_default().display();
-            attempt.failure = Some(format!("{tool} {ending}{}", first_error(&output)));
+            attempt.failure = Some(format!("{tool} {ending}{}", child::first_error(&output)));
         }
         attempt.steps.push(Logged {
             output,
@@ -115,13 +115,6 @@ fn attempt(recipe: &Recipe) -> io::Result<Attempt> {
         }
     }
     Ok(attempt)
-}
-
-/// To follow a sentence; empty if there is no output.
-fn first_error(output: &[u8]) -> String {
-    let output = String::from_utf8_lossy(output);
-    let line = output.lines().find(|it| it.contains("error")).or(output.lines().next());
-    line.map_or(String::new(), |line| format!(": {:.200}", line.trim()))
 }
 
 /// An empty file is what a crash of the machine leaves.

@@ -5,7 +5,8 @@ use std::ffi::{OsStr, OsString};
 use protocol::probes::{BuildCall, Form, RuntimeBuild, Unit};
 
 use super::folder::{Attempt, Logged};
-use super::{Builds, Recipe, Step, first_error};
+use super::{Builds, Recipe, Step};
+use crate::child::{self, first_error};
 
 const OUTPUT: &str = "program.bin";
 
@@ -34,7 +35,7 @@ pub fn keep(builds: &Builds, build: RuntimeBuild) {
         }
     }
     words.add(("output", OUTPUT));
-    recipe.steps.push(Step::new(&crate::own_program(), words.0));
+    recipe.steps.push(Step::new(&child::own_program(), words.0));
 
     let failure = (status != 0).then(|| format!("{kind} returned {status}{}", first_error(&log)));
     let outcome =

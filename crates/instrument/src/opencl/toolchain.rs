@@ -72,9 +72,10 @@ impl Toolchain<'_> {
             arguments.extend([source, "-o".into(), format!("unit{index}.bc")].map(OsString::from));
             recipe.steps.push(Step::new(&clang, arguments));
         }
-        let versions = ["1.4", "1.3", "1.2", "1.1"].into_iter();
-        let version = versions.into_iter().find(|it| self.device.il_versions.contains(it));
-        let version = format!("--spirv-max-version={}", version.unwrap_or("1.0"));
+        // Line information needs 1.1.
+        let version =
+            ["1.4", "1.3", "1.2"].into_iter().find(|it| self.device.il_versions.contains(it));
+        let version = format!("--spirv-max-version={}", version.unwrap_or("1.1"));
         let last = format!("unit{}.bc", units.len().saturating_sub(1));
         recipe.steps.push(Step::new(&translator, [&version, &last, "-o", "program.spv"]));
         Ok(self.builds.run(&recipe)?.remove(0))

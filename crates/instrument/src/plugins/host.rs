@@ -8,13 +8,12 @@ use anyhow::Result;
 use libloading::Library;
 use plugin::abi::{self, Descriptor, Setting, Text};
 use plugin::{Kind, Probes};
-use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::exchange::{self, ANSWER, Answer, QUESTION, Question, RECORDS, Site};
 use super::sink;
 
 pub fn main(folder: &Path) -> Result<()> {
-    set_parent_process_death_signal(Some(Signal::KILL))?;
+    crate::child::end_with_parent()?;
     let question = exchange::read(&folder.join(QUESTION))?;
     let answer = answer(&question, fs::read(folder.join(RECORDS)).ok());
     Ok(exchange::write(&folder.join(ANSWER), &answer)?)

@@ -6,8 +6,6 @@ pub mod host;
 mod sink;
 
 use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -56,9 +54,9 @@ impl Plugin {
             exchange::write(&file(QUESTION), &Question { plugin: self.choice.clone(), sites })?;
             records.map_or(Ok(()), |it| exchange::write_records(&file(RECORDS), it))?;
             // Our stdout is the program's.
-            let mut command = Command::new(crate::own_program());
-            command.arg0("kernscope").arg("plugin-host").arg(folder.path()).stdout(io::stderr());
-            let ending = child::run(&mut command);
+            let ending = child::run(
+                child::own_command("plugin-host").arg(folder.path()).stdout(io::stderr()),
+            );
             self.hung.fetch_or(matches!(ending, Ending::TimedOut(_)), Relaxed);
             ensure!(ending.is_success(), "its process {ending}");
             let answer: Result<Answer, String> =

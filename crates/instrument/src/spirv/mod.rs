@@ -8,6 +8,7 @@ mod emit;
 mod flow;
 mod module;
 mod origins;
+mod repairs;
 mod rewrite;
 mod sampling;
 mod sites;
@@ -28,6 +29,12 @@ pub struct Kernel {
     pub sites: Vec<Site>,
 }
 
+pub struct ArgumentType {
+    pub is_sampler: bool,
+    /// The size of the floats that it points to, or 0.
+    pub float_bytes: u64,
+}
+
 impl Kernel {
     pub fn read(binary: &[u8], name: &str) -> Result<Self> {
         let module = KernelModule::read(binary, name)?;
@@ -37,6 +44,15 @@ impl Kernel {
 
     pub fn argument_count(&self) -> usize {
         self.module.kernel().parameters.len()
+    }
+
+    pub fn argument_types(&self) -> impl Iterator<Item = ArgumentType> {
+        self.module.kernel().parameters.iter().filter_map(|it| it.result_id).map(|id| {
+            ArgumentType {
+                is_sampler: self.module.types.of_value(id).is_sampler,
+                float_bytes: self.module.types.pointee(id).float_bytes,
+            }
+        })
     }
 
     /// The argument that a site accesses.

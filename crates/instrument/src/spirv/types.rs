@@ -16,6 +16,9 @@ pub struct Type {
     /// Its storage class, and the type that it points to.
     pub pointer: Option<(StorageClass, Word)>,
     pub is_image: bool,
+    pub is_sampler: bool,
+    /// If it consists of one kind of float, their size; else 0.
+    pub float_bytes: u64,
 }
 
 #[derive(Default)]
@@ -57,7 +60,13 @@ impl Types {
             (self.get(id(declaration, 0)), |at| literal(declaration.operands.get(at)));
         let plain =
             |bytes, scalar| Type { bytes, align: bytes, scalar, lanes: 1, ..Type::default() };
-        match (declaration.class.opcode, number(0)) {
+        let widths = ids(declaration).filter_map(|it| self.types.get(&it)).map(|it| it.float_bytes);
+        let float_bytes = match declaration.class.opcode {
+            Op::TypeFloat => number(0) / 8,
+            Op::TypePointer => 0,
+            _ => widths.reduce(|a, b| if a == b { a } else { 0 }).unwrap_or(0),
+        };
+        let shape = match (declaration.class.opcode, number(0)) {
             (Op::TypeInt, 8) => plain(1, "int8"),
             (Op::TypeInt, 16) => plain(2, "int16"),
             (Op::TypeInt, 32) => plain(4, "int32"),
@@ -91,8 +100,9 @@ impl Types {
                 _ => Type::default(),
             },
             (Op::TypeImage | Op::TypeSampledImage, _) => Type { is_image: true, ..plain(8, "") },
-            _ => plain(8, ""),
-        }
+            (opcode, _) => Type { is_sampler: opcode == Op::TypeSampler, ..plain(8, "") },
+        };
+        Type { float_bytes, ..shape }
     }
 
     /// An id that is not yet a type is that of a pointer declared ahead.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use protocol::probes::Given;
 
 use super::quiet::refused;
 use crate::engine::Declined;
@@ -134,6 +135,20 @@ impl Copies {
         self.stand_ins.get(&original).copied().unwrap_or(original)
     }
 
+    /// Where an argument lies among the regions and then the images. `None` for an image on a buffer.
+    pub fn locate(&self, original: Mem) -> Option<Given> {
+        if let Some(image) = self.images.iter().position(|it| it.0 == original) {
+            return Some(Given::Memory(self.regions.len() + image, None));
+        }
+        let extent = Extent::of(original).filter(|_| !is_image(original))?;
+        let Some(index) = self.regions.iter().position(|it| it.0.overlaps(&extent)) else {
+            return original.get(cl::CL_MEM_HOST_PTR).map(Given::Svm);
+        };
+        let region = &self.regions[index].0;
+        let part = extent.bytes.start - region.bytes.start..extent.bytes.end - region.bytes.start;
+        Some(Given::Memory(index, (extent != *region).then_some(part)))
+    }
+
     /// Gives the copies the program's data. Copies on the device ignore host access flags.
     pub fn refresh(&self, sequence: &mut Sequence) -> Result<(), Status> {
         for (Extent { root, bytes }, copy) in &self.regions {
@@ -175,7 +190,7 @@ fn refuse_if_mapped(extent: &Extent) -> Result<(), Declined> {
 }
 
 /// Drivers allocate lazily, so asking them would not tell.
-pub fn check_room(queue: &QueueState, wanted: usize) -> Result<(), Declined> {
+fn check_room(queue: &QueueState, wanted: usize) -> Result<(), Declined> {
     let objects = objects();
     let memory =
         objects.memory.values().filter(|it| it.context == queue.context).map(|it| it.own_bytes);
@@ -260,7 +275,7 @@ impl ImageDescription {
     }
 }
 
-pub fn create(call: impl FnOnce(Out<Status>) -> Mem) -> Result<Owned<Mem>, Declined> {
+fn create(call: impl FnOnce(Out<Status>) -> Mem) -> Result<Owned<Mem>, Declined> {
     let mut status = OK;
     call(Out::of(&mut status)).owned().ok_or_else(|| refused(status))
 }

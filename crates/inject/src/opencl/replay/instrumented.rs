@@ -1,122 +1,129 @@
-//! The instrumented passes: the same launch, of another program, with one more argument.
+//! Describes a launch as data, with its memory before and after a plain pass.
+//!
+//! The instrumented passes run in a process of the controller's. Drivers abort on modules that
+//! they dislike, and that must not end the program.
 
-use std::ffi::CString;
+use protocol::bulk;
+use protocol::probes::{Capture, Given, Job, Memory, OpenClDevice, OpenClLaunch, Piece};
+use twox_hash::XxHash64;
 
-use protocol::probes::{Form, Job, OpenClDevice, OpenClLaunch, Pass, PassResult, Plan};
-
-use super::quiet::{self, refused};
-use super::{Prepared, accepted, ceilings, output, own_kernel};
+use super::quiet::refused;
+use super::{Prepared, contents};
 use crate::engine::Declined;
-use crate::opencl::api::{self, BuildOf, Owned, Query};
+use crate::host::loader;
+use crate::opencl::api::Query;
 use crate::opencl::objects::{Argument, objects};
 use crate::opencl::programs;
-use crate::opencl::sequence::Sequence;
 use crate::opencl::types::*;
-use crate::probes::submit;
+use crate::probes::{environment, submit, submit_with};
 use crate::session::Session;
 
 impl Prepared<'_> {
-    /// `None` if the controller is gone.
-    pub(super) fn run_plan(&mut self, session: &Session, profile: u32) -> Option<()> {
-        let plan: Plan = submit(session, &Job::PlanOpenCl { profile, launch: self.describe() })?;
-        if plan.passes.is_empty() {
-            return Some(());
+    /// `None` if the controller is gone, or cannot instrument it.
+    pub(super) fn hand_over(&mut self, session: &Session, profile: u32) -> Option<()> {
+        let plan = Job::PlanOpenCl { profile, launch: self.describe() };
+        let samplers = submit::<Option<Vec<u32>>>(session, &plan)??;
+        let mut blocks = bulk::Writer::in_memory().ok()?;
+        match self.capture(&samplers, &mut blocks) {
+            Ok(capture) => submit_with(session, blocks, &Job::RunOpenCl { profile, capture }),
+            Err(why) => submit(session, &Job::GaveUp { profile, why }),
         }
-        let expected = self.run(self.launch.kernel, output::digest).map(|(_, digest)| digest);
-        let passes: Vec<_> =
-            plan.passes.iter().map(|pass| self.instrumented(pass, expected.clone()?)).collect();
-        let counted = passes[0].is_ok();
-        submit::<()>(session, &Job::Results { profile, passes })?;
-        if plan.wants_ceilings && counted {
-            let measured = ceilings::measure(&self.queue, &mut self.sequence);
-            submit::<()>(session, &Job::Ceilings { profile, measured })?;
-        }
-        Some(())
     }
 
     fn describe(&self) -> OpenClLaunch {
         let sizes = |sizes: Sizes| Vec::from_iter(sizes.items(self.launch.dimensions as usize));
-        let (global, local) = (sizes(self.launch.global), sizes(self.launch.local));
-        let groups = global.iter().zip(&local).map(|(all, &each)| all.div_ceil(each.max(1)) as u64);
-        let bytes = |(index, argument): (&u32, &Argument)| match argument {
+        let bytes = |(&index, argument): (&u32, &Argument)| match argument {
             Argument::SizeOnly(size) => Some(*size),
             Argument::Svm(at) => objects().svm_at(*at).map(|svm| svm.start + svm.size - at.0),
-            _ => self.memory.iter().find(|it| it.0 == *index)?.1.get(cl::CL_MEM_SIZE),
+            _ => self.memory_at(index)?.get(cl::CL_MEM_SIZE),
         };
         let arguments = self.state.arguments.iter();
         OpenClLaunch {
             kernel: String::from_utf8_lossy(self.name).into(),
             units: programs::units(self.program),
             device: describe_device(self.queue.device),
-            items: global.iter().map(|&size| size as u64).product(),
-            groups: (!local.is_empty()).then(|| groups.product()),
+            offset: sizes(self.launch.offset),
+            global: sizes(self.launch.global),
+            local: sizes(self.launch.local),
             argument_bytes: arguments.map(|it| bytes(it).unwrap_or(0) as u64).collect(),
         }
     }
 
-    fn instrumented(&mut self, pass: &Pass, expected: u64) -> Result<PassResult, Declined> {
-        let (context, device) = (self.queue.context, self.queue.device);
-        let program = build(context, device, (pass.form, &pass.binary), &pass.options)?;
-        let kernel = own_kernel(program.0, self.name)?;
-        self.bind(kernel.0)?;
+    fn memory_at(&self, argument: u32) -> Option<Mem> {
+        self.memory.iter().find(|it| it.0 == argument).map(|it| it.1)
+    }
 
-        let mut words = vec![0u64; pass.buffer_bytes as usize / 8];
-        words[..pass.header.len()].copy_from_slice(&pass.header);
-        let (size, mut status) = (size_of_val(&words[..]), OK);
-        let (flags, host) = (cl::CL_MEM_COPY_HOST_PTR, Address(words.as_ptr() as usize));
-        let buffer = api::clCreateBuffer(context, flags, size, host, Out::of(&mut status));
-        let buffer = buffer.owned().ok_or_else(|| refused(status))?;
-        drop(words);
-        let (last, handle) = (self.state.arguments.len() as u32, buffer.0.0.to_ne_bytes());
-        accepted(api::clSetKernelArg(kernel.0, last, handle.len(), In::of(&handle)))?;
+    fn capture(
+        &mut self,
+        samplers: &[u32],
+        blocks: &mut bulk::Writer,
+    ) -> Result<Capture, Declined> {
+        let given = |(&index, argument): (&u32, &Argument)| {
+            match (argument, self.memory_at(index)) {
+                (_, Some(memory)) => self.copies.locate(memory),
+                (Argument::Bytes(handle), _) if samplers.contains(&index) => sampler(handle),
+                (Argument::Bytes(bytes), _) => Some(Given::Value(bytes.clone())),
+                (Argument::SizeOnly(size), _) => Some(Given::SizeOnly(*size)),
+                (Argument::Svm(pointer), _) => Some(Given::Svm(pointer.0)),
+                (Argument::Foreign, _) => None,
+            }
+            .ok_or(format!("argument {index} cannot be given to another process"))
+        };
+        let arguments = self.state.arguments.iter().map(given).collect::<Result<_, _>>()?;
 
-        let (duration_ns, digest) = self.run(kernel.0, output::digest)?;
-        if digest == expected {
-            let buffer = output::read_buffer(&mut self.sequence, buffer.0, 0..size)?.into();
-            Ok(PassResult { duration_ns, buffer })
-        } else if self.run(self.launch.kernel, output::digest)?.1 == expected {
-            Err("its output differs from the plain kernel's".into())
-        } else {
-            Err("the kernel's output differs from run to run, so it cannot be checked".into())
+        let reachable = contents::reachable(self)?;
+        let pieces = || {
+            reachable
+                .iter()
+                .enumerate()
+                .flat_map(|(at, &it)| it.pieces().map(move |piece| (at, it, piece)))
+        };
+        let mut keep = |bytes: &[u8]| {
+            blocks.add(bytes).map_err(|it| format!("its memory cannot be kept: {it}"))
+        };
+        let mut before = Vec::new();
+        self.copies.refresh(&mut self.sequence).map_err(refused)?;
+        for (_, memory, piece) in pieces() {
+            let bytes = memory.read(&mut self.sequence, piece)?;
+            before.push((keep(&bytes)?, XxHash64::oneshot(0, &bytes)));
         }
+        let empty = |it: &contents::Reachable| Memory {
+            shape: it.shape,
+            bytes: it.bytes,
+            pieces: Vec::new(),
+        };
+        let mut memories: Vec<_> = reachable.iter().map(empty).collect();
+        self.run(|sequence| {
+            for ((index, memory, piece), (before, hash)) in pieces().zip(before) {
+                let (offset, bytes) = (piece.start, memory.read(sequence, piece)?);
+                let after = if XxHash64::oneshot(0, &bytes) == hash {
+                    before.clone()
+                } else {
+                    keep(&bytes)?
+                };
+                memories[index].pieces.push(Piece { offset, before, after });
+            }
+            Ok(())
+        })?;
+        Ok(Capture {
+            library: loader::file_of(c"clGetPlatformIDs").unwrap_or_default(),
+            environment: environment(&[""]),
+            device: self.queue.device_index,
+            arguments,
+            memories,
+        })
     }
 }
 
-pub fn build(
-    context: Context,
-    device: Device,
-    (form, code): (Form, &[u8]),
-    options: &str,
-) -> Result<Owned<Program>, Declined> {
-    let (mut status, devices, codes, sizes) = (OK, [device], [In::of(code)], [code.len()]);
-    let (devices, codes, sizes) = (In::of(&devices), In::of(&codes), In::of(&sizes));
-    let out = Out::of(&mut status);
-    let program = match form {
-        Form::Source => api::clCreateProgramWithSource(context, 1, codes, sizes, out),
-        Form::SpirV => api::clCreateProgramWithIL(context, In::of(code), code.len(), out),
-        Form::Spir | Form::Binary => {
-            api::clCreateProgramWithBinary(context, 1, devices, sizes, codes, Out::NULL, out)
-        }
-    };
-    let program = program.owned().ok_or_else(|| refused(status))?;
-    let options = CString::new(options).unwrap_or_default();
-    let nobody = Address(0);
-    match api::clBuildProgram(program.0, 1, devices, In::of_text(&options), nobody, nobody) {
-        OK => Ok(program),
-        error => {
-            let log = BuildOf(program.0, device).text(cl::CL_PROGRAM_BUILD_LOG).unwrap_or_default();
-            let log = String::from_utf8_lossy(&log);
-            let first = log.lines().find(|line| !line.trim().is_empty()).unwrap_or("no log");
-            Err(format!("the driver did not build it, with error {error} ({first:.200})"))
-        }
-    }
-}
-
-/// Runs one launch by itself, and gives the device's duration.
-pub fn timed(sequence: &mut Sequence, launch: Launch) -> Result<u64, Declined> {
-    sequence.then(|command| launch.enqueue(command)).map_err(refused)?;
-    quiet::wait_for(sequence)?;
-    super::duration(sequence.last())
+fn sampler(handle: &[u8]) -> Option<Given> {
+    let sampler = Sampler(usize::from_ne_bytes(handle.try_into().ok()?));
+    let modes = [
+        cl::CL_SAMPLER_NORMALIZED_COORDS,
+        cl::CL_SAMPLER_ADDRESSING_MODE,
+        cl::CL_SAMPLER_FILTER_MODE,
+    ];
+    let [normalised, addressing, filter] = modes.map(|it| sampler.get(it));
+    Some(Given::Sampler([normalised?, addressing?, filter?]))
 }
 
 fn describe_device(device: Device) -> OpenClDevice {
@@ -129,10 +136,10 @@ fn describe_device(device: Device) -> OpenClDevice {
         let name = entry[4..].split(|&byte| byte == 0).next().unwrap_or_default();
         features.extend([" ", &String::from_utf8_lossy(name)]);
     }
-    let (name, driver) = (text(cl::CL_DEVICE_NAME), text(cl::CL_DRIVER_VERSION));
-    let units = number(cl::CL_DEVICE_MAX_COMPUTE_UNITS);
     OpenClDevice {
-        identity: format!("{name}, driver {driver}, {units} compute units"),
+        name: text(cl::CL_DEVICE_NAME),
+        driver: text(cl::CL_DRIVER_VERSION),
+        compute_units: number(cl::CL_DEVICE_MAX_COMPUTE_UNITS),
         version: text(cl::CL_DEVICE_VERSION),
         features,
         il_versions: text(cl::CL_DEVICE_IL_VERSION),

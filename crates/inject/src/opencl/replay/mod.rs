@@ -3,10 +3,9 @@
 //! Buffers and images are replaced by private copies, so the program's are only ever read. SVM
 //! holds pointers to itself, so it is used in place and restored behind each pass.
 
-mod ceilings;
+mod contents;
 mod copies;
 mod instrumented;
-mod output;
 mod printing;
 mod quiet;
 mod source;
@@ -65,7 +64,12 @@ pub fn prepare<'a>(
     let mut sequence = Sequence::new(command.queue);
     let copies = Copies::make(&queue, memory.iter().map(|&(_, memory)| memory))?;
     let svm = SavedSvm::save(queue.context, &state, &copies, &mut sequence)?;
-    let prepared = Prepared {
+    set_arguments(kernel.0, &state)?;
+    for &(index, original) in &memory {
+        let copy = copies.stand_in(original).0.to_ne_bytes();
+        accepted(api::clSetKernelArg(kernel.0, index, copy.len(), In::of(&copy)))?;
+    }
+    Ok(Prepared {
         launch: Launch { kernel: kernel.0, ..launch },
         program,
         name: known.name,
@@ -77,55 +81,40 @@ pub fn prepare<'a>(
         svm,
         _kernel: kernel,
         _closed: closed,
-    };
-    prepared.bind(prepared.launch.kernel).map(|()| prepared)
+    })
 }
 
 impl Replay for Prepared<'_> {
     fn pass(&mut self) -> Result<u64, Declined> {
-        self.run(self.launch.kernel, |_| Ok(())).map(|(duration, ())| duration)
+        self.run(|_| Ok(()))
     }
 
     fn instrument(&mut self, session: &session::Session, profile: u32) {
-        self.run_plan(session, profile);
+        self.hand_over(session, profile);
     }
 }
 
 impl Prepared<'_> {
-    /// Gives a kernel the program's arguments, with the copies in place of its memory objects.
-    fn bind(&self, kernel: Kernel) -> Result<(), Declined> {
-        set_arguments(kernel, &self.state)?;
-        self.memory.iter().try_for_each(|&(index, original)| {
-            let copy = self.copies.stand_in(original).0.to_ne_bytes();
-            accepted(api::clSetKernelArg(kernel, index, copy.len(), In::of(&copy)))
-        })
-    }
-
     /// `inspect` comes between the launch and the restore.
-    fn run<T>(
+    fn run(
         &mut self,
-        kernel: Kernel,
-        inspect: impl FnOnce(&mut Self) -> Result<T, Declined>,
-    ) -> Result<(u64, T), Declined> {
+        inspect: impl FnOnce(&mut Sequence) -> Result<(), Declined>,
+    ) -> Result<u64, Declined> {
         self.copies.refresh(&mut self.sequence).map_err(refused)?;
-        let launch = Launch { kernel, ..self.launch };
-        self.sequence.then(|command| launch.enqueue(command)).map_err(refused)?;
+        self.sequence.then(|command| self.launch.enqueue(command)).map_err(refused)?;
         let event = self.sequence.last().filter(|&event| api::clRetainEvent(event) == OK);
         let event = event.and_then(Event::owned);
-        let seen = inspect(self);
+        let inspected = inspect(&mut self.sequence);
         self.svm.restore(&mut self.sequence).map_err(refused)?;
         if let Err(reason) = quiet::wait_for(&self.sequence) {
             self.svm.abandon(&self.queue, &self.sequence);
             return Err(reason);
         }
-        Ok((duration(event.as_ref().map(|event| event.0))?, seen?))
+        inspected?;
+        let times = event.and_then(|event| event.0.times()).filter(|&(start, _)| start != 0);
+        let duration = times.and_then(|(start, end)| end.checked_sub(start));
+        duration.ok_or_else(|| "the driver gave no time for the replay".into())
     }
-}
-
-fn duration(event: Option<Event>) -> Result<u64, Declined> {
-    let times = event.and_then(Event::times).filter(|&(start, _)| start != 0);
-    let duration = times.and_then(|(start, end)| end.checked_sub(start));
-    duration.ok_or_else(|| "the driver gave no time for the replay".into())
 }
 
 fn own_kernel(program: Program, name: &[u8]) -> Result<Owned<Kernel>, Declined> {

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use super::contents;
 use super::copies::Copies;
-use super::output;
 use super::quiet::{self, refused};
 use crate::engine::Declined;
 use crate::opencl::api;
@@ -215,7 +215,7 @@ impl Reach {
                 break;
             }
             let size = SCAN_BYTES.min(size - offset);
-            let bytes = output::read(sequence, size, |it, to| read(it, offset, size, to))?;
+            let bytes = contents::read(sequence, size, |it, to| read(it, offset, size, to))?;
             self.scan(&bytes);
         }
         Ok(())

@@ -7,7 +7,8 @@ use std::ptr::null_mut;
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
 
-use super::{Call, call, enter_directory, terminated};
+use super::{Call, enter_directory};
+use crate::foreign::{call, terminated};
 
 type Program = *mut c_void;
 type Text = *const c_char;

@@ -3,7 +3,7 @@
 mod aclrtc;
 mod opencl;
 
-use std::ffi::{CString, OsStr, OsString};
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, PathBuf};
 use std::{env, fs};
@@ -66,16 +66,3 @@ impl Call {
 fn enter_directory(unit: &Unit) {
     let _ = env::set_current_dir(&unit.directory);
 }
-
-fn terminated(text: impl AsRef<[u8]>) -> CString {
-    let text = text.as_ref().split(|&byte| byte == 0).next().unwrap_or_default();
-    CString::new(text).expect("it has no NUL")
-}
-
-/// Calls a function of a library, with the C types of the arguments as written.
-macro_rules! call {
-    ($library:expr, $name:ident($($argument:expr => $type:ty),* $(,)?) -> $result:ty) => {
-        $library.get::<unsafe extern "C" fn($($type),*) -> $result>(stringify!($name))?($($argument),*)
-    };
-}
-use call;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use protocol::probes;
+use protocol::probes::OpenClDevice;
 use store::Ceilings;
 
 use crate::builds::content_id;
@@ -14,7 +14,7 @@ const METHOD: u32 = 1;
 pub struct Entry(PathBuf);
 
 impl Entry {
-    pub fn of(cache: &Path, device: &str) -> Self {
+    pub fn of(cache: &Path, device: &OpenClDevice) -> Self {
         Self(cache.join(format!("ceilings-{:.16}.json", content_id(&(METHOD, device)))))
     }
 
@@ -22,18 +22,8 @@ impl Entry {
         serde_json::from_slice(&fs::read(&self.0).ok()?).ok()
     }
 
-    /// If they cannot be kept, they are measured again next time.
-    pub fn keep(&self, measured: probes::Ceilings) -> Ceilings {
-        let ceilings = Ceilings {
-            operations: measured.operations.into_iter().collect(),
-            cache_bytes: measured.cache_bytes,
-            memory_bytes: measured.memory_bytes.into_iter().collect(),
-        };
-        let _ = self.write(&ceilings);
-        ceilings
-    }
-
-    fn write(&self, ceilings: &Ceilings) -> io::Result<()> {
+    /// If this fails, they are measured again next time.
+    pub fn write(&self, ceilings: &Ceilings) -> io::Result<()> {
         let draft = tempfile::NamedTempFile::new_in(self.0.parent().expect("it is in the cache"))?;
         fs::write(&draft, serde_json::to_vec_pretty(ceilings)?)?;
         draft.persist(&self.0)?;

@@ -1,0 +1,386 @@
+//! The OpenCL calls that our child processes make. Those are short-lived, so nothing is released.
+
+use std::ffi::{CString, OsStr, c_char, c_void};
+use std::ops::Range;
+use std::ptr::{null, null_mut};
+
+use anyhow::{Context, Result, ensure};
+use libloading::Library;
+use opencl_sys as cl;
+use protocol::probes::{Form, ImageShape};
+
+use crate::foreign::{call, terminated};
+
+/// Of any kind. The driver checks that.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Handle(*mut c_void);
+
+const NONE: Handle = Handle(null_mut());
+
+/// An allocation, whose size bounds every copy.
+#[derive(Clone, Copy)]
+pub struct Allocation {
+    /// For SVM, its address.
+    pub handle: Handle,
+    place: Place,
+    pub bytes: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Buffer,
+    Image([usize; 3]),
+    Svm,
+}
+
+type Status = *mut i32;
+type Text = *const c_char;
+type Sizes = *const usize;
+
+/// In each unsafe block below, a call has OpenCL's signature, and each pointer is null or has the
+/// room that is stated beside it. Copies block, and a kernel is waited for.
+pub struct Driver {
+    library: &'static Library,
+    device: Handle,
+    context: Handle,
+    queue: Handle,
+}
+
+impl Handle {
+    pub fn address(self) -> usize {
+        self.0 as usize
+    }
+}
+
+fn check(what: &str, status: i32) -> Result<()> {
+    ensure!(status == 0, "the driver refused {what}, with error {status}");
+    Ok(())
+}
+
+fn made(what: &str, make: impl FnOnce(Status) -> Result<Handle>) -> Result<Handle> {
+    let mut status = 0;
+    let handle = make(&mut status)?;
+    check(what, status).map(|()| handle)
+}
+
+/// Null if empty.
+fn list<T>(items: &[T]) -> *const T {
+    if items.is_empty() { null() } else { items.as_ptr() }
+}
+
+impl Driver {
+    /// Devices are numbered across platforms.
+    pub fn open(loader: &OsStr, index: usize) -> Result<Self> {
+        const ROOM: u32 = 256;
+        let (mut found, mut count, mut devices) = ([NONE; ROOM as usize], 0, Vec::new());
+        // SAFETY: the loader is made for being loaded. For the calls, see `Driver`.
+        unsafe {
+            let library = &*Box::leak(Box::new(Library::new(loader)?));
+            call!(library, clGetPlatformIDs(ROOM => u32, found.as_mut_ptr() => *mut Handle, &mut count => *mut u32) -> i32);
+            for platform in found.into_iter().take(std::mem::take(&mut count) as usize) {
+                call!(library, clGetDeviceIDs(platform => Handle, cl::CL_DEVICE_TYPE_ALL => u64, ROOM => u32,
+                    found.as_mut_ptr() => *mut Handle, &mut count => *mut u32) -> i32);
+                devices.extend(found.into_iter().take(std::mem::take(&mut count) as usize));
+            }
+            let device = *devices
+                .get(index)
+                .with_context(|| format!("there is no OpenCL device {index}"))?;
+            let context = made("a context", |status| {
+                Ok(call!(library, clCreateContext(0 => usize, 1 => u32,
+                &device => *const Handle, 0 => usize, 0 => usize, status => Status) -> Handle))
+            })?;
+            let queue = made("a queue", |status| {
+                Ok(call!(library, clCreateCommandQueue(context => Handle,
+                device => Handle, cl::CL_QUEUE_PROFILING_ENABLE => u64, status => Status) -> Handle))
+            })?;
+            Ok(Self { library, device, context, queue })
+        }
+    }
+
+    /// A number of up to 8 bytes, or 0.
+    pub fn number(&self, what: u32) -> usize {
+        let mut bytes = [0; 8];
+        let _ = self.device_info(what, &mut bytes);
+        usize::from_le_bytes(bytes)
+    }
+
+    pub fn name(&self) -> Result<CString> {
+        let mut bytes = [0; 1024];
+        self.device_info(cl::CL_DEVICE_NAME, &mut bytes).map(|()| terminated(bytes))
+    }
+
+    fn device_info(&self, what: u32, value: &mut [u8]) -> Result<()> {
+        // SAFETY: see `Driver`.
+        check("a query", unsafe {
+            call!(self.library, clGetDeviceInfo(self.device => Handle, what => u32, value.len() => usize,
+                value.as_mut_ptr() => *mut u8, 0 => usize) -> i32)
+        })
+    }
+
+    pub fn program(&self, form: Form, code: &[u8]) -> Result<Handle> {
+        let Self { library, device, context, .. } = *self;
+        // SAFETY: see `Driver`.
+        made("the program", |status| unsafe {
+            Ok(match form {
+                Form::Source => {
+                    call!(library, clCreateProgramWithSource(context => Handle, 1 => u32,
+                    &terminated(code).as_ptr() => *const Text, null() => Sizes, status => Status) -> Handle)
+                }
+                Form::SpirV => call!(library, clCreateProgramWithIL(context => Handle,
+                    code.as_ptr() => *const u8, code.len() => usize, status => Status) -> Handle),
+                _ => {
+                    call!(library, clCreateProgramWithBinary(context => Handle, 1 => u32, &device => *const Handle,
+                    &code.len() => Sizes, &code.as_ptr() => *const *const u8, 0 => usize, status => Status) -> Handle)
+                }
+            })
+        })
+    }
+
+    pub fn build(&self, form: Form, code: &[u8], options: &[u8]) -> Result<Handle> {
+        let (program, options) = (self.program(form, code)?, terminated(options));
+        // SAFETY: see `Driver`.
+        self.built(program, unsafe {
+            call!(self.library, clBuildProgram(program => Handle, 0 => u32, 0 => usize,
+                options.as_ptr() => Text, 0 => usize, 0 => usize) -> i32)
+        })
+    }
+
+    pub fn compile(
+        &self,
+        program: Handle,
+        options: &[u8],
+        headers: &[(CString, Handle)],
+    ) -> Result<Handle> {
+        let (names, headers): (Vec<_>, Vec<_>) =
+            headers.iter().map(|it| (it.0.as_ptr(), it.1)).unzip();
+        // SAFETY: see `Driver`.
+        self.built(program, unsafe {
+            call!(self.library, clCompileProgram(program => Handle, 0 => u32, 0 => usize,
+                terminated(options).as_ptr() => Text, headers.len() as u32 => u32, list(&headers) => *const Handle,
+                list(&names) => *const Text, 0 => usize, 0 => usize) -> i32)
+        })
+    }
+
+    pub fn link(&self, inputs: &[Handle], options: &[u8]) -> Result<Handle> {
+        let mut status = 0;
+        // SAFETY: see `Driver`.
+        let program = unsafe {
+            call!(self.library, clLinkProgram(self.context => Handle, 1 => u32, &self.device => *const Handle,
+                terminated(options).as_ptr() => Text, inputs.len() as u32 => u32, list(inputs) => *const Handle,
+                0 => usize, 0 => usize, &mut status => Status) -> Handle)
+        };
+        self.built(program, status)
+    }
+
+    fn built(&self, program: Handle, status: i32) -> Result<Handle> {
+        let mut log = vec![0u8; 1 << 20];
+        if status != 0 && !program.0.is_null() {
+            // SAFETY: see `Driver`.
+            unsafe {
+                call!(self.library, clGetProgramBuildInfo(program => Handle, self.device => Handle,
+                    cl::CL_PROGRAM_BUILD_LOG => u32, log.len() => usize, log.as_mut_ptr() => *mut u8, 0 => usize) -> i32)
+            };
+        }
+        let log = terminated(log);
+        ensure!(
+            status == 0,
+            "the driver's compiler returned {status}: {}",
+            log.to_string_lossy().trim()
+        );
+        Ok(program)
+    }
+
+    pub fn binary(&self, program: Handle) -> Result<Vec<u8>> {
+        let query = |what, value: *mut c_void| {
+            // SAFETY: see `Driver`. With one device, each answer is one word.
+            check("the binary", unsafe {
+                call!(self.library, clGetProgramInfo(program => Handle, what => u32,
+                    size_of::<usize>() => usize, value => *mut c_void, 0 => usize) -> i32)
+            })
+        };
+        let mut size = 0usize;
+        query(cl::CL_PROGRAM_BINARY_SIZES, (&raw mut size).cast())?;
+        let mut binary = vec![0u8; size];
+        query(cl::CL_PROGRAM_BINARIES, [binary.as_mut_ptr()].as_mut_ptr().cast())?;
+        Ok(binary)
+    }
+
+    pub fn kernel(&self, program: Handle, name: &str) -> Result<Handle> {
+        // SAFETY: see `Driver`.
+        made("the kernel", |status| unsafe {
+            Ok(
+                call!(self.library, clCreateKernel(program => Handle, terminated(name).as_ptr() => Text, status => Status) -> Handle),
+            )
+        })
+    }
+
+    /// Without a `value`, for local memory or a null buffer.
+    pub fn set(&self, kernel: Handle, index: usize, size: usize, value: &[u8]) -> Result<()> {
+        assert!(value.is_empty() || value.len() == size);
+        // SAFETY: see `Driver`.
+        check("an argument", unsafe {
+            call!(self.library, clSetKernelArg(kernel => Handle, index as u32 => u32, size => usize, list(value) => *const u8) -> i32)
+        })
+    }
+
+    pub fn set_handle(&self, kernel: Handle, index: usize, handle: Handle) -> Result<()> {
+        self.set(kernel, index, size_of::<Handle>(), &handle.address().to_ne_bytes())
+    }
+
+    /// `all` are the allocations that it may reach from there.
+    pub fn set_svm(
+        &self,
+        kernel: Handle,
+        index: usize,
+        address: usize,
+        all: &[usize],
+    ) -> Result<()> {
+        // SAFETY: see `Driver`.
+        check("an argument", unsafe {
+            call!(self.library, clSetKernelExecInfo(kernel => Handle, cl::CL_KERNEL_EXEC_INFO_SVM_PTRS => u32,
+                size_of_val(all) => usize, all.as_ptr() => Sizes) -> i32);
+            call!(self.library, clSetKernelArgSVMPointer(kernel => Handle, index as u32 => u32, address => usize) -> i32)
+        })
+    }
+
+    pub fn sampler(&self, [normalised, addressing, filter]: [u32; 3]) -> Result<Handle> {
+        // SAFETY: see `Driver`.
+        made("a sampler", |status| unsafe {
+            Ok(
+                call!(self.library, clCreateSampler(self.context => Handle, normalised => u32, addressing => u32,
+                filter => u32, status => Status) -> Handle),
+            )
+        })
+    }
+
+    pub fn buffer(&self, bytes: usize) -> Result<Allocation> {
+        // SAFETY: see `Driver`.
+        let handle = made("a buffer", |status| unsafe {
+            Ok(
+                call!(self.library, clCreateBuffer(self.context => Handle, 0 => u64, bytes => usize, 0 => usize, status => Status) -> Handle),
+            )
+        })?;
+        Ok(Allocation { handle, place: Place::Buffer, bytes })
+    }
+
+    pub fn part_of(&self, buffer: Allocation, bytes: &Range<usize>) -> Result<Handle> {
+        // SAFETY: see `Driver`.
+        made("a sub-buffer", |status| unsafe {
+            Ok(
+                call!(self.library, clCreateSubBuffer(buffer.handle => Handle, 0 => u64, cl::CL_BUFFER_CREATE_TYPE_REGION => u32,
+                [bytes.start, bytes.len()].as_ptr() => Sizes, status => Status) -> Handle),
+            )
+        })
+    }
+
+    /// `bytes` is what its shape comes to.
+    pub fn image(&self, shape: &ImageShape, bytes: usize) -> Result<Allocation> {
+        let description = [&[shape.kind as usize][..], &shape.sizes, &[0; 4]].concat();
+        // SAFETY: see `Driver`. Those words are a `cl_image_desc`.
+        let handle = made("an image", |status| unsafe {
+            Ok(
+                call!(self.library, clCreateImage(self.context => Handle, 0 => u64, shape.format.as_ptr() => *const u32,
+                description.as_ptr() => Sizes, 0 => usize, status => Status) -> Handle),
+            )
+        })?;
+        Ok(Allocation { handle, place: Place::Image(shape.region), bytes })
+    }
+
+    pub fn svm(&self, bytes: usize) -> Result<Allocation> {
+        // SAFETY: see `Driver`.
+        let handle = unsafe {
+            call!(self.library, clSVMAlloc(self.context => Handle, cl::CL_MEM_READ_WRITE => u64, bytes => usize, 0 => u32) -> Handle)
+        };
+        ensure!(!handle.0.is_null(), "there is no room for {bytes} bytes of SVM");
+        Ok(Allocation { handle, place: Place::Svm, bytes })
+    }
+
+    /// An image is written whole, and read whole.
+    pub fn write(&self, to: Allocation, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.copy(to, offset..offset + bytes.len(), bytes.as_ptr().cast_mut(), true)
+    }
+
+    pub fn read(&self, from: Allocation, bytes: Range<usize>) -> Result<Vec<u8>> {
+        let mut read = vec![0; bytes.len()];
+        self.copy(from, bytes, read.as_mut_ptr(), false).map(|()| read)
+    }
+
+    fn copy(
+        &self,
+        memory: Allocation,
+        bytes: Range<usize>,
+        host: *mut u8,
+        is_write: bool,
+    ) -> Result<()> {
+        let is_image = matches!(memory.place, Place::Image(_));
+        ensure!(
+            bytes.end <= memory.bytes && (!is_image || bytes.len() == memory.bytes),
+            "a copy does not fit"
+        );
+        let Self { library, queue, .. } = *self;
+        let name = format!(
+            "clEnqueue{}{}",
+            if is_write { "Write" } else { "Read" },
+            if is_image { "Image" } else { "Buffer" }
+        );
+        // SAFETY: see `Driver`. Reads and writes have the same signature, and the bounds hold.
+        check("a copy", unsafe {
+            match memory.place {
+                Place::Buffer => {
+                    call!(library, [name.as_str()](queue => Handle, memory.handle => Handle, 1 => u32,
+                    bytes.start => usize, bytes.len() => usize, host => *mut u8, 0 => u32, 0 => usize, 0 => usize) -> i32)
+                }
+                Place::Image(region) => {
+                    call!(library, [name.as_str()](queue => Handle, memory.handle => Handle, 1 => u32,
+                    [0; 3].as_ptr() => Sizes, region.as_ptr() => Sizes, 0 => usize, 0 => usize, host => *mut u8,
+                    0 => u32, 0 => usize, 0 => usize) -> i32)
+                }
+                Place::Svm => {
+                    let device = memory.handle.0.cast::<u8>().wrapping_add(bytes.start);
+                    let (to, from) = if is_write { (device, host) } else { (host, device) };
+                    call!(library, clEnqueueSVMMemcpy(queue => Handle, 1 => u32, to => *mut u8, from => *mut u8,
+                        bytes.len() => usize, 0 => u32, 0 => usize, 0 => usize) -> i32)
+                }
+            }
+        })
+    }
+
+    pub fn zero(&self, buffer: Allocation) -> Result<()> {
+        // SAFETY: see `Driver`. The pattern is copied before the call returns.
+        check("a fill", unsafe {
+            call!(self.library, clEnqueueFillBuffer(self.queue => Handle, buffer.handle => Handle, [0; 64].as_ptr() => *const u8,
+                64 => usize, 0 => usize, buffer.bytes => usize, 0 => u32, 0 => usize, 0 => usize) -> i32)
+        })
+    }
+
+    /// `offset` and `local` may be empty. Gives the device's duration.
+    pub fn run(&self, kernel: Handle, [offset, global, local]: [&[usize]; 3]) -> Result<u64> {
+        assert!([offset, local].iter().all(|it| it.is_empty() || it.len() == global.len()));
+        let (Self { library, queue, .. }, mut event, mut times) = (self, NONE, [0u64; 2]);
+        // SAFETY: see `Driver`.
+        unsafe {
+            check(
+                "the launch",
+                call!(library, clEnqueueNDRangeKernel(*queue => Handle, kernel => Handle,
+                global.len() as u32 => u32, list(offset) => Sizes, list(global) => Sizes, list(local) => Sizes,
+                0 => u32, 0 => usize, &mut event => *mut Handle) -> i32),
+            )?;
+            check(
+                "to finish the launch",
+                call!(library, clWaitForEvents(1 => u32, &event => *const Handle) -> i32),
+            )?;
+            for (what, time) in [cl::CL_PROFILING_COMMAND_START, cl::CL_PROFILING_COMMAND_END]
+                .into_iter()
+                .zip(&mut times)
+            {
+                check(
+                    "the launch's time",
+                    call!(library, clGetEventProfilingInfo(event => Handle, what => u32,
+                    8 => usize, time => *mut u64, 0 => usize) -> i32),
+                )?;
+            }
+        }
+        Ok(times[1].saturating_sub(times[0]))
+    }
+}
