@@ -70,7 +70,7 @@ impl Instrumented {
         let group = launch.local.iter().copied().chain([1; 3]);
         let groups =
             launch.global.iter().zip(group).map(|(all, each)| all.div_ceil(each.max(1)) as u64);
-        let counting = pass(binary, counting.buffer(counting.own_rows(groups.product()), sizes));
+        let counting = pass(binary, counting.buffer(groups.product(), sizes));
         let sampling =
             self.sampling.iter().map(|it| pass(&it.1, it.0.buffer(items(launch), sizes)));
         Order {

@@ -1,35 +1,27 @@
-//! The exact pass. Each work-item counts in private memory, and adds to a row of the buffer once,
-//! as it returns.
-//!
-//! The first work-groups each have a row of their own, if a plugin asks for that. The others share
-//! a few, which spreads the atomics.
+//! The exact pass. Each work-item counts in private memory, and flushes once, as it returns.
 
-use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use plugin::{Probes, Record};
-use rspirv::dr::{Function, Instruction, Operand};
-use rspirv::spirv::StorageClass::CrossWorkgroup;
-use rspirv::spirv::{self, BuiltIn, Op, Word};
+use rspirv::dr::{Function, Instruction};
+use rspirv::spirv::{Op, Word};
 
 use super::emit::Emitter;
 use super::flow::{Edge, Graph, Sums};
-use super::module::{body, callee, id, ids};
+use super::module::{callee, id, ids};
 use super::rewrite::{Rewriter, Scope};
-use super::{Kernel, LINE_WORDS, header, header_words, word};
+use super::rows::{Rows, define_settle};
+use super::{Kernel, header_words};
 
-const SHARED_ROWS: usize = 256;
-/// Bound the rows of single work-groups, and the records made from them.
-const MOST_ROW_WORDS: usize = 2 << 20;
 const MOST_GROUP_RECORDS: usize = 4 << 20;
 
 pub struct Counting {
     pub module: Vec<u8>,
-    /// A row holds so many, and then its work-group's size. `sums` takes those as its inputs.
-    counters: usize,
+    rows: Rows,
+    /// Its inputs are the counters, and then the work-items.
     sums: Sums,
     sites: Vec<Counted>,
-    header_words: usize,
 }
 
 /// In terms of the values of [`Sums`].
@@ -76,7 +68,14 @@ impl Counting {
         }
         let header_words = header_words(kernel.argument_count());
         let by_group = probes.iter().any(|it| it.has(Probes::BY_GROUP));
-        flush_on_return(&mut rewriter, kernel, (header_words, counters), by_group);
+        let rows = Rows { header_words, counters, by_group };
+        let (settle, scope) = (define_settle(&mut rewriter.out), rewriter.kernel_scope());
+        for block in 0..module.kernel().blocks.len() {
+            if last(module.kernel(), block).class.opcode == Op::Return {
+                rows.flush(&mut rewriter.out, scope, settle);
+                rewriter.place_last(module.call_order[0], block);
+            }
+        }
 
         let mut sums = Sums::with_inputs(counters + 1);
         let blocks = block_counts(kernel, &graphs, &edges, &mut sums, counters);
@@ -93,27 +92,18 @@ impl Counting {
             Counted { site: site as u32, by_group, executions, bytes }
         };
         let sites = chosen().map(counted).collect();
-        Self { module: rewriter.finish(), counters, sums, sites, header_words }
+        Self { module: rewriter.finish(), rows, sums, sites }
     }
 
-    /// How many work-groups can have a row of their own, out of at most so many.
-    pub fn own_rows(&self, groups: u64) -> usize {
+    /// The buffer's start, and its size in bytes, for a launch of at most so many work-groups.
+    pub fn buffer(&self, groups: u64, argument_bytes: &[u64]) -> (Vec<u64>, u64) {
         let by_group = self.sites.iter().filter(|it| it.by_group).count();
-        let for_records = MOST_GROUP_RECORDS.checked_div(by_group).unwrap_or(0);
-        for_records.min(MOST_ROW_WORDS / row_words(self.counters)).min(groups as usize)
+        let most = MOST_GROUP_RECORDS.checked_div(by_group).unwrap_or(0);
+        self.rows.buffer(most.min(groups as usize), argument_bytes)
     }
 
-    /// The buffer's start, and its size in bytes.
-    pub fn buffer(&self, own_rows: usize, argument_bytes: &[u64]) -> (Vec<u64>, u64) {
-        let words = self.header_words + (own_rows + SHARED_ROWS) * row_words(self.counters);
-        (header(own_rows as u64, argument_bytes), 8 * words as u64)
-    }
-
-    /// Gives each record with its site, and returns the work-items that had no row of their own.
+    /// Gives each record with its site, and returns the work-items whose groups have none.
     pub fn decode(&self, buffer: &[u8], items: u64, mut take: impl FnMut(u32, Record)) -> u64 {
-        let own_rows = word(buffer, 0) as usize;
-        let (mut totals, mut values, mut unrecorded) =
-            (vec![0u64; self.counters], Vec::new(), items);
         let record = |it: &Counted, probe: Probes, who, values: &[u64]| Record {
             probe: probe.0.into(),
             who,
@@ -121,58 +111,32 @@ impl Counting {
             bytes: values[it.bytes.0].wrapping_mul(it.bytes.1),
             address: 0,
         };
-        let rows = buffer.get(8 * self.header_words..).unwrap_or_default();
-        for (group, row) in rows.chunks(8 * row_words(self.counters)).enumerate() {
-            values.clear();
-            values.extend((0..=self.counters).map(|index| word(row, index)));
-            totals.iter_mut().zip(&values).for_each(|(total, it)| *total = total.wrapping_add(*it));
-            if group < own_rows && values[self.counters] > 0 {
-                unrecorded = unrecorded.saturating_sub(values[self.counters]);
-                self.sums.evaluate(&mut values);
-                let ran = self.sites.iter().filter(|it| it.by_group && values[it.executions] > 0);
-                ran.for_each(|it| {
-                    take(it.site, record(it, Probes::BY_GROUP, group as u64, &values))
-                });
-            }
-        }
-        totals.push(items);
+        let (by_group, mut unrecorded) =
+            (Vec::from_iter(self.sites.iter().filter(|it| it.by_group)), items);
+        let mut totals = self.rows.decode(buffer, items, |group, values| {
+            unrecorded = unrecorded.saturating_sub(values[self.rows.counters]);
+            self.sums.evaluate(values);
+            let ran = by_group.iter().filter(|it| values[it.executions] > 0);
+            ran.for_each(|it| take(it.site, record(it, Probes::BY_GROUP, group, values)));
+        });
         self.sums.evaluate(&mut totals);
         self.sites.iter().for_each(|it| take(it.site, record(it, Probes::TOTAL, 0, &totals)));
         unrecorded
     }
 }
 
-fn row_words(counters: usize) -> usize {
-    (counters + 1).next_multiple_of(LINE_WORDS)
-}
-
 fn last(function: &Function, block: usize) -> &Instruction {
     function.blocks[block].instructions.last().expect("a block ends with its branch")
 }
 
-/// The side of a branch with more work ahead of it is taken for the likely one, since the other is
-/// often a guard's way out. A test for equality seldom holds.
 fn graph(function: &Function) -> Graph {
     let labels = function.blocks.iter().enumerate();
     let blocks: HashMap<_, _> = labels.filter_map(|(at, it)| Some((it.label_id()?, at))).collect();
-    let opcodes: HashMap<_, _> =
-        body(function).filter_map(|it| Some((it.result_id?, it.class.opcode))).collect();
-    let mut successors = vec![Vec::new(); function.blocks.len()];
-    let mut work_ahead = vec![0; successors.len()];
-    for block in (0..successors.len()).rev() {
-        let branch = last(function, block);
-        let mut targets: Vec<_> = ids(branch).filter_map(|it| blocks.get(&it).copied()).collect();
-        let rare = match (branch.class.opcode, opcodes.get(&id(branch, 0))) {
-            (Op::BranchConditional, Some(Op::IEqual | Op::FOrdEqual)) => targets.first().copied(),
-            _ => None,
-        };
-        targets.sort_by_key(|&it| (Some(it) == rare, Reverse(work_ahead[it]), it));
-        targets.dedup();
-        let further = targets.iter().map(|&it| work_ahead[it]).max().unwrap_or(0);
-        work_ahead[block] = function.blocks[block].instructions.len() + further;
-        successors[block] = targets;
-    }
-    Graph { successors }
+    let successors = |block| {
+        let targets = ids(last(function, block)).filter_map(|it| blocks.get(&it).copied());
+        Vec::from_iter(BTreeSet::from_iter(targets))
+    };
+    Graph { successors: (0..function.blocks.len()).map(successors).collect() }
 }
 
 /// `None` if it always is.
@@ -229,72 +193,4 @@ fn block_counts(
         (*index, counts)
     });
     counts.collect()
-}
-
-fn flush_on_return(
-    rewriter: &mut Rewriter,
-    kernel: &Kernel,
-    (header_words, counters): (usize, usize),
-    by_group: bool,
-) {
-    let (function, scope) = (kernel.module.kernel(), rewriter.kernel_scope());
-    let add = add_to_word(&mut rewriter.out);
-    for block in
-        (0..function.blocks.len()).filter(|&it| last(function, it).class.opcode == Op::Return)
-    {
-        let out = &mut rewriter.out;
-        let (group, groups) =
-            (out.built_in(BuiltIn::WorkgroupId), out.built_in(BuiltIn::NumWorkgroups));
-        let group = out.linear(group, groups);
-        let mut row = out.compute_with(Op::BitwiseAnd, group, SHARED_ROWS - 1);
-        if by_group {
-            let own_rows = scope.header(out, 0);
-            let (is_own, shared) =
-                (out.test(Op::ULessThan, group, own_rows), out.compute(Op::IAdd, own_rows, row));
-            row = out.value(Op::Select, out.long, &[is_own, group, shared]);
-        }
-        let start = out.compute_with(Op::IMul, row, row_words(counters));
-        let word = |out: &mut Emitter, index| {
-            let index = out.compute_with(Op::IAdd, start, header_words + index);
-            out.element(CrossWorkgroup, scope.buffer, index)
-        };
-        if by_group {
-            // All of a group's work-items store the same.
-            let [x, y, z] = out.built_in(BuiltIn::WorkgroupSize);
-            let size = [y, z].into_iter().fold(x, |size, it| out.compute(Op::IMul, size, it));
-            let place = word(out, counters);
-            out.statement(Op::Store, &[place, size]);
-        }
-        for counter in 0..counters {
-            let (place, amount) = (word(out, counter), scope.get(out, counter));
-            out.value(Op::FunctionCall, out.void, &[add, place, amount]);
-        }
-        rewriter.place_last(kernel.module.call_order[0], block);
-    }
-}
-
-/// A function of a word and an amount. It needs only the 32-bit atomics that every device has.
-fn add_to_word(out: &mut Emitter) -> Word {
-    let parameters = [out.words_type(CrossWorkgroup), out.long];
-    out.function(parameters, |out, [word, amount], end| {
-        let (zero, half_type) = (out.number(0), out.pointer_type(CrossWorkgroup, out.int));
-        let add_to_half = |out: &mut Emitter, index, amount| {
-            let is_needed = out.test(Op::INotEqual, amount, zero);
-            out.leave_unless(is_needed, end);
-            let (halves, index) = (out.value(Op::Bitcast, half_type, &[word]), out.number(index));
-            let half = out.value(Op::InBoundsPtrAccessChain, half_type, &[halves, index]);
-            let operands = vec![
-                Operand::IdRef(half),
-                Operand::IdScope(out.number_32(spirv::Scope::Device as u32)),
-                Operand::IdMemorySemantics(out.number_32(0)),
-                Operand::IdRef(out.value(Op::UConvert, out.int, &[amount])),
-            ];
-            out.emit(Op::AtomicIAdd, out.int, operands)
-        };
-        let before = add_to_half(out, 0, amount);
-        let before = out.value(Op::UConvert, out.long, &[before]);
-        let sum = out.compute(Op::IAdd, before, amount);
-        let carry = out.compute_with(Op::ShiftRightLogical, sum, 32);
-        add_to_half(out, 1, carry);
-    })
 }

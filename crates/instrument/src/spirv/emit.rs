@@ -182,12 +182,13 @@ impl Emitter {
     /// [`Self::leave_unless`].
     pub fn function<const N: usize>(
         &mut self,
+        control: FunctionControl,
         parameter_types: [Word; N],
         body: impl FnOnce(&mut Self, [Word; N], Word),
     ) -> Word {
         let outer = std::mem::take(&mut self.code);
         let signature = self.function_type(&[&[self.void], &parameter_types[..]].concat());
-        let control = vec![FunctionControl::INLINE.into(), Operand::IdRef(signature)];
+        let control = vec![control.into(), Operand::IdRef(signature)];
         let function = self.emit(Op::Function, self.void, control);
         let def = self.code.pop();
         let values = parameter_types.map(|of| self.value(Op::FunctionParameter, of, &[]));

@@ -1,12 +1,11 @@
 //! Block counts from the fewest counters.
 //!
 //! What enters a block leaves it, so the edges of a spanning tree follow from the others (Knuth and
-//! Stevenson, 1973). A counter costs little until it is flushed, and one that is zero is not
-//! flushed. So the edges that are seldom taken stay out of the tree. Straight code needs no counter.
+//! Stevenson, 1973). Straight code needs no counter, and each branch or loop one.
 
 /// A function's blocks, of which the first is its entry.
 pub struct Graph {
-    /// For each block, the distinct ones that it can go to, the least likely last.
+    /// For each block, the distinct ones that it can go to.
     pub successors: Vec<Vec<usize>>,
 }
 
@@ -46,14 +45,12 @@ impl Sums {
 }
 
 impl Graph {
-    /// Those that most deserve to go without a counter come first.
     fn edges(&self) -> Vec<Edge> {
-        let (mut likely, mut unlikely) = (Vec::new(), Vec::new());
-        for (from, successors) in self.successors.iter().enumerate() {
-            likely.push((from, successors.first().copied()));
-            unlikely.extend(successors.iter().skip(1).map(|&to| (from, Some(to))));
-        }
-        [likely, unlikely].concat()
+        let edges = self.successors.iter().enumerate().flat_map(|(from, successors)| {
+            let leaves = successors.is_empty().then_some(None);
+            successors.iter().copied().map(Some).chain(leaves).map(move |to| (from, to))
+        });
+        edges.collect()
     }
 
     fn exit(&self) -> usize {
@@ -125,10 +122,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn straight_code_has_no_counter_and_a_guard_counts_its_rare_side() {
+    fn straight_code_has_no_counter_and_a_guard_has_one() {
         assert_eq!(Graph { successors: vec![vec![1], vec![]] }.counted_edges(), []);
         let guarded = Graph { successors: vec![vec![1, 2], vec![2], vec![]] };
-        assert_eq!(guarded.counted_edges(), [(0, Some(2))]);
+        assert_eq!(guarded.counted_edges().len(), 1);
     }
 
     proptest! {

@@ -10,6 +10,7 @@ mod module;
 mod origins;
 mod repairs;
 mod rewrite;
+mod rows;
 mod sampling;
 mod sites;
 mod types;

@@ -3,7 +3,7 @@
 
 use plugin::{Probes, Record};
 use rspirv::spirv::StorageClass::{CrossWorkgroup, Function};
-use rspirv::spirv::{BuiltIn, Op};
+use rspirv::spirv::{BuiltIn, FunctionControl, Op};
 
 use super::rewrite::Rewriter;
 use super::{Kernel, header, header_words, word};
@@ -43,17 +43,21 @@ impl Sampling {
         let out = &mut rewriter.out;
         let parameters =
             [out.words_type(Function), out.long, out.words_type(CrossWorkgroup), out.long];
-        let note = out.function(parameters, |out, [count, room, words, address], end| {
-            let used = out.load(count);
-            let fits = out.test(Op::ULessThan, used, room);
-            out.leave_unless(fits, end);
-            // Inverted, so that 0 means no access.
-            let address = out.value(Op::Not, out.long, &[address]);
-            let place = out.element(CrossWorkgroup, words, used);
-            out.statement(Op::Store, &[place, address]);
-            let used = out.compute_with(Op::IAdd, used, 1);
-            out.statement(Op::Store, &[count, used]);
-        });
+        let note = out.function(
+            FunctionControl::INLINE,
+            parameters,
+            |out, [count, room, words, address], end| {
+                let used = out.load(count);
+                let fits = out.test(Op::ULessThan, used, room);
+                out.leave_unless(fits, end);
+                // Inverted, so that 0 means no access.
+                let address = out.value(Op::Not, out.long, &[address]);
+                let place = out.element(CrossWorkgroup, words, used);
+                out.statement(Op::Store, &[place, address]);
+                let used = out.compute_with(Op::IAdd, used, 1);
+                out.statement(Op::Store, &[count, used]);
+            },
+        );
         for (index, &(_, place, access)) in accesses.iter().enumerate() {
             let (conditions, address) =
                 (rewriter.conditions(place, access), rewriter.address(access));

@@ -14,7 +14,7 @@ typedef VECTOR(uint, PIECE) piece;
 #define EACH(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11)
 #define START(n) x##n = (T)(n + 1) + a,
 #define SUM(n) +x##n
-#define FUSED(n) x##n = mad(x##n, a, b);
+#define FUSED(n) x##n = x##n * a + b;
 #define MIXED(n) x##n = (x##n + a) ^ b;
 #define CHAINS(type, width, STEP)                            \
     {                                                        \
@@ -39,6 +39,8 @@ kernel void ceiling(global piece *data, uint task, uint rounds) {
     global piece *own = data + item;
     size_t a = 0, b = items, c = 2 * items, d = 3 * items;
     piece sum = 0, other = 0;
+    // This adds 0. PoCL turns a loop inside out if all work-items run it equally often.
+    rounds += item >> 40;
     switch (task) {
     case READ:
         sum = own[a] | own[b] | own[c] | own[d];

@@ -60,7 +60,8 @@ pub fn measure(driver: &Driver) -> Result<Ceilings> {
         ceilings.memory_bytes.insert(size as u64, best);
     }
     let items = driver.number(cl::CL_DEVICE_MAX_COMPUTE_UNITS).max(1) * 32 * group;
-    ceilings.cache_bytes = bench.rate(CACHE_TASK, items, PIECES_PER_ROUND * piece_bytes)?;
+    let cache = bench.rate(CACHE_TASK, items, PIECES_PER_ROUND * piece_bytes)?;
+    ceilings.cache_bytes = ceilings.memory_bytes.values().copied().fold(cache, f64::max);
     for ((task, (name, _)), width) in (CACHE_TASK + 1..).zip(TYPES).zip(widths) {
         if width > 0 {
             let rate = bench.rate(task, items, OPERATIONS_PER_ROUND * width)?;
