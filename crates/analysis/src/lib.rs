@@ -10,6 +10,7 @@ mod explain;
 mod groups;
 pub mod names;
 mod probed;
+mod profiles;
 mod ranges;
 mod results;
 mod roofline;

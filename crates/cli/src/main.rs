@@ -2,11 +2,16 @@
 
 #![forbid(unsafe_code)]
 
+mod application;
 mod args;
+mod collection;
 mod library;
 mod probes;
+mod profile;
 mod program;
 mod record;
+mod results;
+mod settings;
 mod show;
 
 use std::io::Write;
@@ -16,8 +21,9 @@ use args::Command;
 
 fn main() -> ExitCode {
     let result = match args::parse(library::version()) {
-        Command::Trace(target) => record::run(target, None),
-        Command::Profile(profile) => record::run(profile.target, Some(profile.options)),
+        Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
+        Command::Profile(request) | Command::Op(request) => profile::run(request),
+        Command::RunKernel { config } => profile::run_kernel(config),
         Command::Report(report) => show::run(&report).map(|()| 0),
         Command::PluginHost { folder } => instrument::host_plugin(&folder).map(|()| 0),
         Command::OpenclRunner { folder } => instrument::run_opencl(&folder).map(|()| 0),

@@ -1,16 +1,13 @@
 //! The options of instrumentation and build diagnostics.
 
 use std::env;
-use std::path::Path;
 
-use analysis::{MetricGroup, MetricGroups};
-use anyhow::Result;
+use analysis::MetricGroup;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Args};
-use instrument::{Choice, Instrumenter, Wanted};
+use instrument::{Choice, Wanted};
 
-use crate::args::switch;
-use crate::{library, say};
+use crate::args::{ProfileOptions, switch};
 
 /// CANN's own way to ask for what `--keep-builds` gives.
 const KEEP_VARIABLE: &str = "ASCEND_OP_COMPILE_SAVE_KERNEL_META";
@@ -29,9 +26,9 @@ pub struct ProbeOptions {
 }
 
 /// `profile` is absent under `trace`.
-pub fn wanted(keep_builds: bool, profile: Option<(&ProbeOptions, &MetricGroups)>) -> Wanted {
+pub fn wanted(keep_builds: bool, profile: Option<&ProfileOptions>) -> Wanted {
     let keep_builds = keep_builds || env::var_os(KEEP_VARIABLE).is_some_and(|it| it == "1");
-    let Some((options, groups)) = profile else {
+    let Some(ProfileOptions { probes: options, aic_metrics: groups, .. }) = profile else {
         return Wanted { keep_builds, ..Wanted::default() };
     };
     Wanted {
@@ -42,8 +39,4 @@ pub fn wanted(keep_builds: bool, profile: Option<(&ProbeOptions, &MetricGroups)>
         optimise: options.count_optimized,
         keep_builds,
     }
-}
-
-pub fn instrumenter(wanted: Wanted, run: &Path) -> Result<Instrumenter> {
-    Ok(Instrumenter::new(wanted, &library::cache_folder()?, run, |message| say(message)))
 }

@@ -30,7 +30,7 @@ pub struct Collector {
 struct Shared {
     run: Arc<RunFolder>,
     settings: Settings,
-    instrumenter: Instrumenter,
+    instrumenter: Arc<Instrumenter>,
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     state: Mutex<State>,
     source_ended: Condvar,
@@ -50,7 +50,7 @@ impl Collector {
     pub fn listen(
         run: Arc<RunFolder>,
         settings: Settings,
-        instrumenter: Instrumenter,
+        instrumenter: Arc<Instrumenter>,
         on_all_finished: impl Fn() + Send + Sync + 'static,
     ) -> io::Result<Self> {
         let socket_name = format!("kernscope-{}-{:016x}", std::process::id(), fastrand::u64(..));
@@ -94,7 +94,7 @@ impl Collector {
         state.closing = true;
         state.sources.values().for_each(|source| source.stop());
         self.shared.source_ended.wait_while(&mut state, |state| !state.sources.is_empty());
-        [std::mem::take(&mut state.problems), self.shared.instrumenter.problems()].concat()
+        std::mem::take(&mut state.problems)
     }
 }
 

@@ -37,10 +37,12 @@ impl Prepared<'_> {
             Argument::Svm(at) => objects().svm_at(*at).map(|svm| svm.start + svm.size - at.0),
             _ => self.memory_at(index)?.get(cl::CL_MEM_SIZE),
         };
-        let arguments = self.state.arguments.iter();
+        let arguments = self.kernel.state.arguments.iter();
+        let kernel = self.launch.kernel;
+        let name = kernel.text(cl::CL_KERNEL_FUNCTION_NAME).unwrap_or_default();
         OpenClLaunch {
-            kernel: String::from_utf8_lossy(self.name).into(),
-            units: programs::units(self.program),
+            kernel: String::from_utf8_lossy(&name).into(),
+            units: programs::units(kernel.get(cl::CL_KERNEL_PROGRAM).unwrap_or_default()),
             device: describe_device(self.queue.device),
             offset: sizes(self.launch.offset),
             global: sizes(self.launch.global),
@@ -50,7 +52,7 @@ impl Prepared<'_> {
     }
 
     fn memory_at(&self, argument: u32) -> Option<Mem> {
-        self.memory.iter().find(|it| it.0 == argument).map(|it| it.1)
+        self.kernel.memory.iter().find(|it| it.0 == argument).map(|it| it.1)
     }
 
     fn capture(
@@ -69,7 +71,7 @@ impl Prepared<'_> {
             }
             .ok_or(format!("argument {index} cannot be given to another process"))
         };
-        let arguments = self.state.arguments.iter().map(given).collect::<Result<_, _>>()?;
+        let arguments = self.kernel.state.arguments.iter().map(given).collect::<Result<_, _>>()?;
 
         let reachable = contents::reachable(self)?;
         let pieces = || {

@@ -61,6 +61,10 @@ impl SavedSvm {
         self.saved.iter().map(|(svm, _)| svm)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.saved.is_empty()
+    }
+
     pub fn restore(&self, sequence: &mut Sequence) -> Result<(), Status> {
         self.saved
             .iter()

@@ -24,7 +24,7 @@ const PIECES_PER_ITEM: usize = 4;
 const SMALLEST_BYTES: usize = 1 << 20;
 const LARGEST_BYTES: usize = 256 << 20;
 /// Long enough for the start of a launch not to matter.
-const LONG_ENOUGH_NS: u64 = 2_000_000;
+const LONG_ENOUGH_NS: u64 = 1_000_000;
 
 struct Bench<'a> {
     driver: &'a Driver,
@@ -50,7 +50,7 @@ pub fn measure(driver: &Driver) -> Result<Ceilings> {
     let group = 1 << driver.number(cl::CL_DEVICE_MAX_WORK_GROUP_SIZE).clamp(1, 128).ilog2();
     let bench = Bench { driver, kernel, group };
     let (mut ceilings, piece_bytes) = (Ceilings::default(), 4 * piece);
-    let sizes = std::iter::successors(Some(largest), |size| Some(size / 4));
+    let sizes = std::iter::successors(Some(largest), |size| Some(size / 2));
     for size in sizes.take_while(|&size| size >= SMALLEST_BYTES) {
         let mut best = 0f64;
         for (task, crossings) in STREAMING_TASKS {
@@ -84,10 +84,10 @@ impl Bench<'_> {
     /// In seconds. Other work on the machine can only slow a launch, so the best one counts.
     fn fastest(&self, task: u32, items: usize, rounds: u32) -> Result<f64> {
         let (mut best, mut spent) = (u64::MAX, 0);
-        for launches in 1..=20 {
+        for launches in 1..=40 {
             let duration = self.once(task, items, rounds)?.max(1);
             (best, spent) = (best.min(duration), spent + duration);
-            if launches >= 3 && spent > 15 * LONG_ENOUGH_NS {
+            if launches >= 3 && spent > 20 * LONG_ENOUGH_NS {
                 break;
             }
         }
