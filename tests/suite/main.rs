@@ -2,13 +2,16 @@
 
 mod ascend_profile;
 mod ascend_trace;
+mod builds;
 mod command_line;
+mod counting;
 mod cuda;
 mod cuda_gpu;
 mod harness;
 mod hazards;
 mod interruptions;
 mod msprof_op;
+mod plugins;
 mod ranges;
 mod real_programs;
 mod replay;

@@ -18,6 +18,26 @@ pub const OPENCL: &[Package] = &[
 pub const TESTS: &[Package] =
     &[("clblast-tests", "command -v clblast_test_xaxpy"), ("clpeak", "command -v clpeak")];
 
+pub const COUNTING: &[Package] = &[
+    ("clang-15", "command -v clang-15"),
+    ("llvm-spirv-15", "command -v llvm-spirv-15"),
+    ("oclgrind", "command -v oclgrind"),
+];
+
+/// A second driver, which takes SPIR-V. Only conda-forge has it, so it needs micromamba.
+pub fn new_pocl(workspace: &Workspace) -> Result<()> {
+    let shell = &workspace.shell;
+    let folder = shell.current_dir().join("target/pocl7");
+    if cmd!(shell, "micromamba --version").quiet().read().is_err() {
+        eprintln!("Without micromamba, the tests leave out PoCL 7.1.");
+    } else if !folder.join("etc/OpenCL/vendors/pocl.icd").exists() {
+        eprintln!("Installing with micromamba, into target/pocl7: pocl-cpu");
+        cmd!(shell, "micromamba create --quiet --yes -p {folder} -c conda-forge pocl-cpu=7.1")
+            .run()?;
+    }
+    Ok(())
+}
+
 pub fn system_packages(workspace: &Workspace, packages: &[Package]) -> Result<()> {
     let shell = &workspace.shell;
     let holds = |check: &str| cmd!(shell, "sh -c {check}").quiet().ignore_stderr().read().is_ok();

@@ -33,7 +33,11 @@ fn demo(workspace: &Workspace) -> Result<()> {
 }
 
 fn test(workspace: &Workspace, filters: &[String]) -> Result<()> {
-    install::system_packages(workspace, &[install::OPENCL, install::TESTS].concat())?;
+    install::system_packages(
+        workspace,
+        &[install::OPENCL, install::TESTS, install::COUNTING].concat(),
+    )?;
+    install::new_pocl(workspace)?;
     install::python_packages(workspace, &["pyopencl", "mako"])?;
     Ok(cmd!(workspace.shell, "cargo test --workspace --locked {filters...}").run()?)
 }

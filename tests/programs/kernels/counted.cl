@@ -122,3 +122,18 @@ kernel void fickle(global int *out) {
     out[get_global_id(0)] = 2;
 #endif
 }
+
+// Only the instrumented one faults.
+kernel void fragile(global int *out) {
+#ifdef __SPIR__
+    out += (long)out[1] << 44;
+#endif
+    out[0] = 1;
+}
+
+kernel void long_loop(global uint *out, int rounds) {
+    ulong sum = 0;
+    for (ulong k = 0; k < rounds * (get_global_id(0) + 1); k++)
+        sum += 3;
+    out[get_global_id(0)] = sum;
+}

@@ -1,6 +1,7 @@
 //! Measures kernscope beside the floor and its peers, and holds it to its targets.
 //! `docs/performance.md` gives the method.
 
+mod counting;
 mod cuda;
 mod measure;
 mod opencl;
@@ -12,8 +13,12 @@ use crate::workspace::Workspace;
 
 type Group = (&'static str, fn(&mut Bench) -> Result<()>);
 
-const GROUPS: &[Group] =
-    &[("launch", opencl::launch_cost), ("scale", opencl::scale), ("start", opencl::child_start)];
+const GROUPS: &[Group] = &[
+    ("launch", opencl::launch_cost),
+    ("scale", opencl::scale),
+    ("start", opencl::child_start),
+    ("counting", counting::beside_oclgrind),
+];
 
 /// These run only when they are named.
 const GPU_GROUPS: &[Group] =
