@@ -2,6 +2,7 @@
 //! `docs/performance.md` gives the method.
 
 mod counting;
+mod ascend;
 mod cuda;
 mod measure;
 mod opencl;
@@ -18,6 +19,9 @@ const GROUPS: &[Group] = &[
     ("scale", opencl::scale),
     ("start", opencl::child_start),
     ("counting", counting::beside_oclgrind),
+    ("ascend-trace", ascend::trace_cost),
+    ("ascend-replay", ascend::replay_cost),
+    ("ascend-analysis", ascend::analysis_cost),
 ];
 
 /// These run only when they are named.
