@@ -19,6 +19,9 @@ pub enum MetricGroup {
     /// This and the following take instrumented passes.
     MemoryDetail,
     Source,
+    PipeTimeline,
+    InstrTimeline,
+    PcSampling,
 }
 
 use MetricGroup::*;
@@ -27,7 +30,7 @@ use MetricGroup::*;
 pub type MetricGroups = BTreeSet<MetricGroup>;
 
 impl MetricGroup {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 15] = [
         ArithmeticUtilization,
         L2Cache,
         Memory,
@@ -40,6 +43,9 @@ impl MetricGroup {
         KernelScale,
         MemoryDetail,
         Source,
+        PipeTimeline,
+        InstrTimeline,
+        PcSampling,
     ];
 
     /// The seven that each have a CSV file.
@@ -65,6 +71,10 @@ impl MetricGroup {
                 }
             }
         }
+        if groups.contains(&PipeTimeline) && groups.contains(&InstrTimeline) {
+            return Err("PipeTimeline and InstrTimeline exclude each other".into());
+        }
+        groups.extend(groups.contains(&PcSampling).then_some(Source));
         default |= groups.contains(&Roofline) || groups.contains(&MemoryDetail);
         if default || groups.iter().eq([&KernelScale]) {
             groups.extend(Self::DEFAULT);

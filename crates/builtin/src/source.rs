@@ -53,7 +53,7 @@ impl Plugin for Source {
         // The jump at the end of a body belongs to its brace, and is of no interest.
         self.lines.retain(|_, line| line.instructions > 0 || !matches!(line.text, "{" | "}"));
         if self.lines.is_empty() {
-            report.note("The kernel has no line information: compile its SPIR-V with -g.");
+            report.note("The kernel has no line information: compile it with -g.");
         }
         let rows = self.lines.iter().map(|(&(file, number), line)| {
             let share = 100.0 * line.instructions as f64 / self.instructions.max(1) as f64;

@@ -35,6 +35,9 @@ pub enum Command {
     /// The process of instrumented OpenCL passes
     #[command(hide = true)]
     OpenclRunner { folder: PathBuf },
+    /// Have one of CANN's plugins write its control file
+    #[command(hide = true)]
+    ProbeControl { plugin: PathBuf, architecture: String, output: PathBuf },
     /// Repeat a program's call to its compiler, for a build's replay.sh
     #[command(hide = true)]
     Recompile { words: Vec<OsString> },
@@ -142,7 +145,8 @@ pub struct ProfileOptions {
 
     /// Counter groups, split by commas: Default, BasicInfo (none), PipeUtilization,
     /// ArithmeticUtilization, Memory, MemoryL0, MemoryUB, L2Cache, ResourceConflictRatio,
-    /// Occupancy, Roofline, KernelScale, MemoryDetail, Source
+    /// Occupancy, Roofline, KernelScale, MemoryDetail, Source, PipeTimeline, InstrTimeline,
+    /// PcSampling
     #[arg(long, alias = "metrics", value_name = "GROUPS", default_value = "Default")]
     #[arg(value_parser = MetricGroup::parse_list)]
     pub aic_metrics: MetricGroups,
@@ -188,7 +192,7 @@ impl ProfileOptions {
                     "--replay-mode application takes a --repeat of at most {MOST_PROGRAM_STARTS}"
                 )
             }
-            _ => return None,
+            _ => return self.probes.conflict(&self.aic_metrics),
         })
     }
 

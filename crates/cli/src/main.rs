@@ -27,6 +27,9 @@ fn main() -> ExitCode {
         Command::Report(report) => show::run(&report).map(|()| 0),
         Command::PluginHost { folder } => instrument::host_plugin(&folder).map(|()| 0),
         Command::OpenclRunner { folder } => instrument::run_opencl(&folder).map(|()| 0),
+        Command::ProbeControl { plugin, architecture, output } => {
+            instrument::write_control_file(&plugin, &architecture, &output).map(|()| 0)
+        }
         Command::Recompile { words } => instrument::recompile(&words).map(|()| 0),
     };
     ExitCode::from(result.unwrap_or_else(|error| {

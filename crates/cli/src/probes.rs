@@ -2,7 +2,7 @@
 
 use std::env;
 
-use analysis::MetricGroup;
+use analysis::{MetricGroup, MetricGroups};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, Args};
 use instrument::{Choice, Wanted};
@@ -23,6 +23,18 @@ pub struct ProbeOptions {
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub count_optimized: bool,
+
+    /// With InstrTimeline: the pipes to follow, split by `|`
+    #[arg(long, value_name = "PIPES", value_delimiter = '|', ignore_case = true, action = ArgAction::Set)]
+    #[arg(value_parser = ["cube", "fixp", "vector", "mte1", "mte2", "mte3"])]
+    pub instr_timeline_pipe: Vec<String>,
+}
+
+impl ProbeOptions {
+    pub fn conflict(&self, groups: &MetricGroups) -> Option<String> {
+        let is_idle = !self.instr_timeline_pipe.is_empty() && !groups.contains(&MetricGroup::InstrTimeline);
+        is_idle.then(|| "--instr-timeline-pipe needs --aic-metrics InstrTimeline".into())
+    }
 }
 
 /// `profile` is absent under `trace`.
@@ -36,6 +48,10 @@ pub fn wanted(keep_builds: bool, profile: Option<&ProfileOptions>) -> Wanted {
         memory_detail: groups.contains(&MetricGroup::MemoryDetail),
         source: groups.contains(&MetricGroup::Source),
         roofline: groups.contains(&MetricGroup::Roofline),
+        pipe_timeline: groups.contains(&MetricGroup::PipeTimeline),
+        instruction_timeline: groups.contains(&MetricGroup::InstrTimeline),
+        instruction_pipes: options.instr_timeline_pipe.join("|").to_lowercase(),
+        pc_sampling: groups.contains(&MetricGroup::PcSampling),
         optimise: options.count_optimized,
         keep_builds,
     }

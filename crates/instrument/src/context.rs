@@ -16,6 +16,11 @@ pub struct Wanted {
     pub memory_detail: bool,
     pub source: bool,
     pub roofline: bool,
+    pub pipe_timeline: bool,
+    pub instruction_timeline: bool,
+    /// Split by `|`; empty for the compiler's choice.
+    pub instruction_pipes: String,
+    pub pc_sampling: bool,
     pub optimise: bool,
     pub keep_builds: bool,
 }
@@ -23,7 +28,11 @@ pub struct Wanted {
 impl Wanted {
     /// Whether there is something that only instrumentation can give, on any runtime.
     pub(crate) fn needs_passes(&self) -> bool {
-        self.memory_detail || self.source || !self.plugins.is_empty()
+        self.memory_detail || self.source || !self.plugins.is_empty() || self.needs_a_950()
+    }
+
+    pub(crate) fn needs_a_950(&self) -> bool {
+        self.pipe_timeline || self.instruction_timeline || self.pc_sampling
     }
 
     pub fn settings(&self) -> ProbeSettings {

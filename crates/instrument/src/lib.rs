@@ -2,17 +2,21 @@
 //! reproducibly.
 //!
 //! Foreign code, and with it all unsafe code, runs only in child processes: [`host_plugin`],
-//! [`run_opencl`] and [`recompile`]. The `kernscope` binary has a hidden command for each.
+//! [`run_opencl`], [`recompile`] and [`write_control_file`]. The `kernscope` binary has a hidden
+//! command for each.
 
+mod ascend;
 mod builds;
 mod child;
 mod context;
 mod foreign;
+mod lines;
 mod opencl;
 mod plugins;
 mod service;
 mod spirv;
 
+pub use ascend::write_control_file;
 pub use builds::recompile::main as recompile;
 pub use context::Wanted;
 pub use opencl::runner::main as run_opencl;

@@ -10,6 +10,7 @@ use protocol::bulk;
 use protocol::probes::Job;
 use store::Probed;
 
+use crate::ascend::Ascend;
 use crate::builds;
 use crate::context::{Context, Wanted};
 use crate::opencl::OpenCl;
@@ -17,6 +18,7 @@ use crate::opencl::OpenCl;
 pub struct Instrumenter {
     context: Context,
     opencl: OpenCl,
+    ascend: Ascend,
     /// By profile.
     found: Mutex<HashMap<u32, Probed>>,
 }
@@ -24,8 +26,8 @@ pub struct Instrumenter {
 impl Instrumenter {
     /// Tries the chosen plugins at once. `say` tells the user something that cannot wait.
     pub fn new(wanted: Wanted, cache: &Path, run: &Path, say: fn(&str)) -> Self {
-        let (opencl, found) = Default::default();
-        Self { context: Context::new(wanted, cache, run, say), opencl, found }
+        let (opencl, ascend, found) = Default::default();
+        Self { context: Context::new(wanted, cache, run, say), opencl, ascend, found }
     }
 
     /// Both are [`bulk`] values.
@@ -45,6 +47,17 @@ impl Instrumenter {
                     self.opencl.run(context, profile, &capture, job).unwrap_or_else(withheld);
                 self.found.lock().insert(profile, probed);
             }
+            Job::PlanAscend { profile, launch } => {
+                // A roofline needs no passes on most chips, so their absence is no news.
+                let refused = |why| if context.wanted.needs_passes() { not_instrumented(why) } else { Probed::default() };
+                let (passes, probed) = self.ascend.plan(context, profile, launch).unwrap_or_else(|why| (Vec::new(), refused(why)));
+                self.found.lock().insert(profile, probed);
+                return bulk::write(&passes);
+            }
+            Job::RanAscend { profile, results } => {
+                let probed = self.ascend.finish(context, profile, results, job).unwrap_or_else(not_instrumented);
+                self.found.lock().insert(profile, probed);
+            }
             Job::GaveUp { profile, why } => self.gave_up(profile, why),
         }
         bulk::write(&())
@@ -52,7 +65,7 @@ impl Instrumenter {
 
     /// Call once a launch that was replayed is collected.
     pub fn take(&self, profile: u32) -> Option<Probed> {
-        let unsupported = || not_instrumented("its runtime has no instrumented passes");
+        let unsupported = || not_instrumented("that needs kernel or application replay, on OpenCL or Ascend");
         let found = self.found.lock().remove(&profile);
         found.or_else(|| self.context.wanted.needs_passes().then(unsupported))
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 pub use serde_bytes::ByteBuf as Bytes;
 
+use crate::ascend::probes as ascend;
 use crate::bulk::Block;
 
 /// How long a process waits for a job, which may run several tools and plugins.
@@ -33,6 +34,9 @@ pub enum Job {
         profile: u32,
         capture: Capture,
     },
+    /// Answered by its passes. It is an error if the launch cannot be given another argument.
+    PlanAscend { profile: u32, launch: Result<ascend::Launch, String> },
+    RanAscend { profile: u32, results: Vec<Result<ascend::PassResult, String>> },
     GaveUp {
         profile: u32,
         why: String,

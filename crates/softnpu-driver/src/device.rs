@@ -13,13 +13,14 @@ use crate::events::Events;
 use crate::graphs::Graphs;
 use crate::records::{l2, pmu, task_log};
 use crate::settings::SETTINGS;
-use crate::{memory, tally};
+use crate::{memory, probes, tally};
 
 pub struct Device {
     pub id: u32,
     pub task_log: Channel<task_log::Config>,
     pub pmu: Channel<pmu::Config>,
     pub l2: Channel<l2::Config>,
+    pub instructions: [Channel<()>; probes::CHANNELS],
     pub cache: Mutex<Cache>,
     pub events: Events,
     pub graphs: Mutex<Graphs>,
@@ -50,6 +51,7 @@ impl Device {
             task_log: Channel::default(),
             pmu: Channel::default(),
             l2: Channel::default(),
+            instructions: Default::default(),
             cache: Mutex::new(Cache::new(SETTINGS.l2_bytes)),
             events: Events::default(),
             graphs: Mutex::default(),

@@ -81,6 +81,7 @@ impl Engine {
 
     fn run(&mut self, subject: &Subject, kernel: Kernel) {
         let (device, footprint) = (self.device, kernel.run());
+        kernel.probe(device);
         let read: usize = footprint.read.iter().map(|bytes| bytes.len()).sum();
         let cold: usize = footprint.read.into_iter().map(|it| device.cache.lock().touch(it)).sum();
         for bytes in footprint.written {

@@ -9,6 +9,8 @@ use std::thread;
 use std::time::Duration;
 
 use crate::bus::Address;
+use crate::device::Device;
+use crate::probes;
 
 const MAGIC: [u8; 8] = *b"SOFTNPU\0";
 const MARKER_SIZE: usize = 256;
@@ -30,6 +32,8 @@ pub struct Kernel {
     /// `None` for the runtime's own kernels, and for real code.
     marker: Option<Address>,
     arguments: Address,
+    /// With any word that the function does not see.
+    all_arguments: Address,
 }
 
 /// The bytes of memory that a run used.
@@ -42,6 +46,7 @@ pub struct Footprint {
 impl Kernel {
     pub fn new(cores: Cores, code: Address, arguments: Address, blocks: u16) -> Self {
         let marker = Some(code).filter(|code| !code.is_null() && code.get::<[u8; 8]>(0) == MAGIC);
+        let all_arguments = arguments;
         let arguments = arguments.at(match cores {
             Cores::Cube | Cores::Vector => 0,
             // The first word is for synchronising the two halves.
@@ -49,7 +54,7 @@ impl Kernel {
             // There is no code, so the marker leads the arguments.
             Cores::Cpu => MARKER_SIZE,
         });
-        Self { cores, blocks: blocks.into(), marker, arguments }
+        Self { cores, blocks: blocks.into(), marker, arguments, all_arguments }
     }
 
     pub fn is_marked(&self) -> bool {
@@ -58,6 +63,13 @@ impl Kernel {
 
     pub fn name(&self) -> Option<String> {
         Some(self.marker?.at(20).text())
+    }
+
+    /// Plays its probes' script, if it has one.
+    pub fn probe(&self, device: &Device) {
+        if let Some((marker, name)) = self.marker.zip(self.name()).filter(|it| it.1.len() + 22 < MARKER_SIZE) {
+            probes::play(device, &marker.at(21 + name.len()).text(), self.all_arguments);
+        }
     }
 
     /// At the rated clock, with a warm cache.

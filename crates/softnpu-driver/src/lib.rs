@@ -19,6 +19,7 @@ mod firmware;
 mod graphs;
 mod kernel;
 mod memory;
+mod probes;
 mod queue;
 mod records;
 mod settings;

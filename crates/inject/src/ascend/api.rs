@@ -58,16 +58,40 @@ pub struct Dim3(pub [u32; 3]);
 #[derive(Clone, Copy)]
 pub struct ArgsEx<'a> {
     pub args: In<'a, u8>,
-    host_inputs: Opaque,
+    host_inputs: In<'a, [u32; 2]>,
     pub size: u32,
-    tiling: [u8; 11],
+    tiling: [u32; 2],
+    host_input_count: u16,
+    has_tiling: u8,
     pub on_device: u8,
+}
+
+impl<'a> ArgsEx<'a> {
+    pub fn on_host(args: In<'a, u8>, size: u32, inputs: &'a [[u32; 2]]) -> Self {
+        let (host_inputs, host_input_count) = (In::of(inputs), inputs.len() as u16);
+        Self { args, host_inputs, size, tiling: [0; 2], host_input_count, has_tiling: 0, on_device: 0 }
+    }
+
+    /// The offset of each address that the runtime fills in, and that of its data.
+    pub fn placeholders(self) -> Vec<[u32; 2]> {
+        let tiling = (self.has_tiling != 0).then_some(self.tiling);
+        self.host_inputs.items(self.host_input_count.into()).chain(tiling).collect()
+    }
+}
+
+/// Each option is a kind, and a value in four words.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct LoadOptions<'a> {
+    pub options: In<'a, [u32; 5]>,
+    pub count: usize,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct DevBinary<'a> {
-    magic_and_version: [u32; 2],
+    pub magic: u32,
+    version: u32,
     pub data: In<'a, u8>,
     pub length: u64,
 }
@@ -80,6 +104,7 @@ pub struct PointerAttributes {
     rest: [u32; 5],
 }
 
+pub const MAGIC_OPTION: u32 = 2;
 pub const HOST_TO_DEVICE: u32 = 1;
 pub const DEVICE_TO_HOST: u32 = 2;
 pub const DEVICE_TO_DEVICE: u32 = 3;
@@ -119,6 +144,13 @@ real_functions! {
     fn rtsBinaryGetDevAddress(binary: BinaryHandle, address: Out<Address>, size: Out<u32>) -> Status;
     fn rtKernelLaunch(stub: Opaque, blocks: u32, args: In<u8>, size: u32, cache: Opaque, stream: Stream) -> Status;
 
+    fn rtsBinaryLoadFromData(image: In<u8>, size: usize, options: In<LoadOptions>, binary: Out<BinaryHandle>) -> Status;
+    fn rtsBinaryUnload(binary: BinaryHandle) -> Status;
+    fn rtsLaunchKernelWithHostArgs(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: u32, places: In<[u32; 2]>, count: u32) -> Status;
+    fn rtLaunchKernelByFuncHandleV3(function: Function, blocks: u32, args: In<ArgsEx>, stream: Stream, config: Opaque) -> Status;
+    fn rtLaunchSIMTKernelWithHostArgs(function: Function, blocks: Dim3, threads: Dim3, shared: usize, stream: Stream, config: Opaque, args: In<u8>, size: u32, places: In<[u32; 2]>, count: u32) -> Status;
+
+    fn rtMemset(to: Address, room: u64, byte: u32, size: u64) -> Status;
     fn rtMalloc(memory: Out<Address>, size: u64, kind: u32, module: u16) -> Status;
     fn rtFree(memory: Address) -> Status;
     fn rtMemGetInfoEx(kind: u32, free: Out<u64>, total: Out<u64>) -> Status;

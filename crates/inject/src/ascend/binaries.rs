@@ -28,6 +28,8 @@ pub struct Registry {
     pub loaded: HashMap<BinaryHandle, Arc<Binary>>,
     /// Made by `aclrtCreateBinary`, to be loaded later.
     pub created: HashMap<Opaque, Arc<Binary>>,
+    /// Which cores a binary was said to be for. Kept only under `profile`.
+    pub magics: HashMap<BinaryHandle, u32>,
     /// By host stub or host symbol.
     pub registered: HashMap<Opaque, (BinaryHandle, Vec<u8>)>,
 }
@@ -61,6 +63,7 @@ impl Registry {
 
     pub fn unload(&mut self, binary: BinaryHandle) {
         self.loaded.remove(&binary);
+        self.magics.remove(&binary);
         self.registered.retain(|_, (owner, _)| *owner != binary);
         HANDLES.advance();
     }

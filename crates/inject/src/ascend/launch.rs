@@ -28,6 +28,35 @@ pub struct Launch<'a> {
     pub subject: Subject<'a>,
     pub grid: Grid,
     pub stream: Stream,
+    pub extras: Extras<'a>,
+}
+
+/// What else it takes to make the launch with another binary.
+#[derive(Clone, Copy, Default)]
+pub struct Extras<'a> {
+    pub placeholders: In<'a, [u32; 2]>,
+    pub placeholder_count: usize,
+    /// A launch has one of these two kinds of settings, or none.
+    pub attributes: Opaque,
+    pub task_config: Opaque,
+    pub shared_bytes: usize,
+}
+
+impl<'a> Launch<'a> {
+    #[inline(always)]
+    pub fn with_attributes(self, attributes: Opaque) -> Self {
+        Self { extras: Extras { attributes, ..self.extras }, ..self }
+    }
+
+    #[inline(always)]
+    pub fn with_task_config(self, task_config: Opaque) -> Self {
+        Self { extras: Extras { task_config, ..self.extras }, ..self }
+    }
+
+    #[inline(always)]
+    pub fn with_placeholders(self, placeholders: In<'a, [u32; 2]>, placeholder_count: usize) -> Self {
+        Self { extras: Extras { placeholders, placeholder_count, ..self.extras }, ..self }
+    }
 }
 
 /// Blocks, and the threads of each if the kernel has any.
@@ -95,10 +124,10 @@ fn profiled(
 ) -> Status {
     let session = profiler.session;
     let turn = shield(|| {
-        let Subject::Core(_, arguments) = launch.subject else { return None };
+        let Subject::Core(code, arguments) = launch.subject else { return None };
         let (found, npu) = (launch.found(session)?, npu::of(session, launch.stream)?);
-        let Launch { grid, stream, .. } = launch;
-        profile::before(profiler, profile::Candidate { npu, found, grid, stream, arguments, again })
+        let Launch { grid, stream, extras, .. } = launch;
+        profile::before(profiler, profile::Candidate { npu, code, found, grid, stream, arguments, extras, again })
     });
     let passage = turn.as_ref().is_none_or(|it| !it.holds_gate()).then(|| pass_gate(session));
     let (status, task) =

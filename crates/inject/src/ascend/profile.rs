@@ -44,7 +44,8 @@ pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
         }),
         _ if decision.profile_id() == 0 => {}
         ReplayMode::Kernel => drop(in_context(context, || {
-            decision.measure(|_| replay::of_kernel(profiler, context, &candidate, is_mc2));
+            let profile = decision.profile_id();
+            decision.measure(|_| replay::of_kernel(profiler, context, &candidate, is_mc2, profile));
         })),
         ReplayMode::Application(pass) => drop(in_context(context, || {
             match Observer::start(profiler, context, &candidate, is_mc2, pass) {

@@ -126,7 +126,7 @@ impl Profiler {
             let profile = decision.profile_id();
             decision.measure(|turn| {
                 let mut replay = prepare(turn)?;
-                let measurement = self.measure_together(1, Alone(&mut replay))?.remove(0);
+                let measurement = self.measure_together(1, &mut Alone(&mut replay))?.remove(0);
                 if self.session.settings.probes.instrument {
                     replay.instrument(self.session, profile);
                 }

@@ -45,7 +45,7 @@ impl Profiler {
     pub fn measure_together(
         self,
         launches: usize,
-        mut replay: impl ReplayTogether,
+        replay: &mut impl ReplayTogether,
     ) -> Result<Vec<Measurement>, Declined> {
         loop {
             let mut measurements = vec![Measurement::default(); launches];

@@ -134,6 +134,18 @@ impl<D: DeviceMemory> Snapshot<D> {
         }
     }
 
+    /// A pass of another kernel, after the usual ones. Gives whether it leaves what the first did.
+    pub fn checked_pass(&mut self, launch: impl FnOnce(&D) -> Result<(), Declined>) -> Result<bool, Declined> {
+        let launched = launch(&self.device);
+        self.wait()?;
+        let is_alike = launched.and_then(|()| self.results()).map(|it| it == self.first_results);
+        if is_alike != Ok(true) {
+            self.widen_to_all();
+        }
+        self.restore()?;
+        self.wait().and(is_alike)
+    }
+
     fn results(&self) -> Result<u64, Declined> {
         let (mut hasher, mut buffer) = (XxHash64::with_seed(0), vec![0; BLOCK_BYTES as usize]);
         for block in &self.watched {

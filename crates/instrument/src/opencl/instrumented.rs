@@ -8,7 +8,8 @@ use protocol::probes::{Form, OpenClLaunch};
 use store::{Findings, ProbePass, Probed, Sample};
 
 use super::runner::{Order, Pass, PassResult};
-use super::{Toolchain, lines};
+use super::Toolchain;
+use crate::lines;
 use crate::plugins::Plugin;
 use crate::spirv::{Counting, Kernel, Sampling};
 

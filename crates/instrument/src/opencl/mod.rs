@@ -3,7 +3,6 @@
 mod ceiling_cache;
 pub mod driver;
 mod instrumented;
-mod lines;
 mod options;
 pub mod runner;
 mod toolchain;
@@ -11,7 +10,7 @@ mod toolchain;
 use std::fs::File;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use protocol::probes::{Capture, OpenClLaunch};
@@ -35,6 +34,8 @@ pub struct OpenCl {
 impl OpenCl {
     /// Gives the arguments that are samplers.
     pub fn plan(&self, context: &Context, profile: u32, launch: OpenClLaunch) -> Result<Vec<u32>> {
+        let wanted = &context.wanted;
+        ensure!(!wanted.needs_a_950() || !context.plugins.is_empty(), "timelines and PC samples need an Ascend 950");
         let id = content_id(&(&launch.kernel, &launch.units, &launch.device));
         let cell = self.kernels.lock().entry(id).or_default().clone();
         let outcome = cell.get_or_init(|| {
@@ -66,6 +67,9 @@ impl OpenCl {
         let results = runner::run(&order, capture, job)?;
         let mut probed =
             instrumented.findings(&launch, results.passes, &|it| context.problem(it))?;
+        if context.wanted.needs_a_950() {
+            probed.notes.push("Timelines and PC samples need an Ascend 950.".into());
+        }
         match results.ceilings {
             None => probed.ceilings = known,
             Some(Ok(measured)) => {

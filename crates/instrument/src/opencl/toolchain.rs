@@ -10,17 +10,13 @@ use protocol::probes::{Form, OpenClDevice, Unit};
 use super::options;
 use crate::builds::runtime::may_include;
 use crate::builds::{Builds, Recipe, Step, find_tool};
+use crate::lines::source_name;
 
 pub struct Toolchain<'a> {
     pub builds: &'a Builds,
     pub device: &'a OpenClDevice,
     /// Whether to count what an optimiser leaves, and not the source as written.
     pub optimise: bool,
-}
-
-/// The name that a unit's source has in reports.
-pub fn source_name(index: usize) -> String {
-    if index == 0 { "program.cl".into() } else { format!("program{}.cl", index + 1) }
 }
 
 impl Toolchain<'_> {

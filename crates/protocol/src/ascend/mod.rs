@@ -5,6 +5,7 @@ mod collected;
 mod counters;
 mod family;
 mod ids;
+pub mod probes;
 mod task_log;
 
 pub use collected::{Collected, CollectedPass, CounterPlan, Events};

@@ -1,5 +1,6 @@
 //! Starting, reading and stopping the profiling channels.
 
+use std::sync::LazyLock;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use crate::chip::Family;
 use crate::device::{self, DEVICES, Device};
 use crate::records::{l2, pmu, task_log};
 use crate::settings::{Access, SETTINGS};
-use crate::{doorbell, tally};
+use crate::{doorbell, probes, tally};
 
 const ERROR: i32 = -1;
 const ALREADY_STARTED: i32 = -3;
@@ -24,14 +25,19 @@ enum Kind {
     TaskLog,
     Pmu,
     L2,
+    Instructions(usize),
 }
 
 fn channels() -> &'static [(u32, Kind)] {
-    match SETTINGS.chip.family {
-        Family::Ascend910B => &[(50, Kind::TaskLog), (53, Kind::Pmu), (47, Kind::L2)],
-        Family::Ascend950 => &[(50, Kind::TaskLog), (53, Kind::Pmu)],
-        Family::Ascend310P => &[(45, Kind::TaskLog), (43, Kind::Pmu), (47, Kind::L2)],
-    }
+    static CHANNELS: LazyLock<Vec<(u32, Kind)>> = LazyLock::new(|| {
+        let instructions = (probes::FIRST_CHANNEL..).zip((0..probes::CHANNELS).map(Kind::Instructions));
+        match SETTINGS.chip.family {
+            Family::Ascend910B => vec![(50, Kind::TaskLog), (53, Kind::Pmu), (47, Kind::L2)],
+            Family::Ascend950 => [(50, Kind::TaskLog), (53, Kind::Pmu)].into_iter().chain(instructions).collect(),
+            Family::Ascend310P => vec![(45, Kind::TaskLog), (43, Kind::Pmu), (47, Kind::L2)],
+        }
+    });
+    &CHANNELS
 }
 
 fn find(id: u32, channel: u32) -> Option<(&'static Device, Kind)> {
@@ -43,6 +49,7 @@ fn readable(device: &Device, kind: Kind) -> &dyn Readable {
         Kind::TaskLog => &device.task_log,
         Kind::Pmu => &device.pmu,
         Kind::L2 => &device.l2,
+        Kind::Instructions(index) => &device.instructions[index],
     }
 }
 
@@ -73,6 +80,10 @@ fn start(id: u32, channel: u32, parameters: Address) -> Option<i32> {
             let config = l2::Config::parse(config, size)?;
             let events = [list(&config.events), String::new()];
             (device.l2.start(config, l2::RECORD_SIZE), events)
+        }
+        Kind::Instructions(index) => {
+            let events = [list(&(size >= 16).then(|| config.get::<[u32; 4]>(0))?), String::new()];
+            (device.instructions[index].start((), probes::RECORD_SIZE), events)
         }
     };
     if !started {

@@ -9,25 +9,31 @@ use crate::ascend::binaries::{Binary, registry};
 use crate::ascend::submit::pass_gate;
 use crate::session::{Session, session};
 
-fn loaded(session: &Session, image: &[u8], handle: Out<BinaryHandle>) -> Option<()> {
+fn loaded(session: &Session, image: &[u8], magic: Option<u32>, handle: Out<BinaryHandle>) -> Option<()> {
+    registry().magics.extend(handle.get().zip(magic).filter(|_| session.settings.profile.is_some()));
     let binary = Binary::of(session, image);
     registry().loaded.insert(handle.get()?, binary).map(drop)
+}
+
+fn magic_in(options: In<LoadOptions>) -> Option<u32> {
+    let LoadOptions { options, count } = options.get()?;
+    options.items(count).find(|it| it[0] == MAGIC_OPTION).map(|it| it[1])
 }
 
 status_hooks! {
     |real, forward|
 
     fn rtDevBinaryRegister | rtRegisterAllKernel | rtBinaryLoad(image: In<DevBinary>, handle: Out<BinaryHandle>) {
-        noting(forward(), |session| image.get().map(|it| loaded(session, it.data.bytes(it.length as usize), handle)))
+        noting(forward(), |session| image.get().map(|it| loaded(session, it.data.bytes(it.length as usize), Some(it.magic), handle)))
     }
     fn rtBinaryLoadWithoutTilingKey(image: In<u8>, size: usize, handle: Out<BinaryHandle>) {
-        noting(forward(), |session| loaded(session, image.bytes(size), handle))
+        noting(forward(), |session| loaded(session, image.bytes(size), None, handle))
     }
-    fn aclrtBinaryLoadFromDataImpl | rtsBinaryLoadFromData(image: In<u8>, size: usize, options: Opaque, handle: Out<BinaryHandle>) {
-        noting(forward(), |session| loaded(session, image.bytes(size), handle))
+    fn aclrtBinaryLoadFromDataImpl | rtsBinaryLoadFromData(image: In<u8>, size: usize, options: In<LoadOptions>, handle: Out<BinaryHandle>) {
+        noting(forward(), |session| loaded(session, image.bytes(size), magic_in(options), handle))
     }
-    fn aclrtBinaryLoadFromFileImpl | rtsBinaryLoadFromFile(path: Text, options: Opaque, handle: Out<BinaryHandle>) {
-        noting(forward(), |session| loaded(session, &std::fs::read(OsStr::from_bytes(text(path))).ok()?, handle))
+    fn aclrtBinaryLoadFromFileImpl | rtsBinaryLoadFromFile(path: Text, options: In<LoadOptions>, handle: Out<BinaryHandle>) {
+        noting(forward(), |session| loaded(session, &std::fs::read(OsStr::from_bytes(text(path))).ok()?, magic_in(options), handle))
     }
     fn aclrtBinaryLoadImpl(created: Opaque, handle: Out<BinaryHandle>) {
         noting(forward(), |_| {

@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use crate::ascend::api::*;
 use crate::ascend::arguments::Arguments::{self, Array, Either, Handle, OnHost, Unknown};
 use crate::ascend::kernels::Code;
-use crate::ascend::launch::{Launch, Subject, grid, launch, launch_apart};
+use crate::ascend::launch::{Extras, Launch, Subject, grid, launch, launch_apart};
 use crate::ascend::profile::MC2_IS_NEXT;
 
 const AI_CPU: &CStr = c"aicpu_task";
@@ -35,7 +35,7 @@ thread_local! {
 
 #[inline(always)]
 fn of(subject: Subject<'_>, blocks: u32, stream: Stream) -> Launch<'_> {
-    Launch { subject, grid: grid([blocks, 0, 0], [0; 3]), stream }
+    Launch { subject, grid: grid([blocks, 0, 0], [0; 3]), stream, extras: Extras::default() }
 }
 
 #[inline(always)]
@@ -58,10 +58,12 @@ fn simt(
     function: Function,
     blocks: Dim3,
     threads: Dim3,
+    shared_bytes: usize,
     arguments: Arguments<'_>,
     stream: Stream,
 ) -> Launch<'_> {
-    Launch { grid: grid(blocks.0, threads.0), ..core(function, 0, arguments, stream) }
+    let extras = Extras { shared_bytes, ..Extras::default() };
+    Launch { grid: grid(blocks.0, threads.0), extras, ..core(function, 0, arguments, stream) }
 }
 
 fn nameless(kind: &'static CStr, stream: Stream) -> Launch<'static> {
@@ -80,25 +82,25 @@ status_hooks! {
         launch(core(function, blocks, on_device(args, size), stream), |on| real(function, blocks, args, size, on))
     }
     fn aclrtLaunchKernelV2Impl(function: Function, blocks: u32, args: Address, size: usize, config: Opaque, stream: Stream) {
-        launch(core(function, blocks, on_device(args, size), stream), |on| real(function, blocks, args, size, config, on))
+        launch(core(function, blocks, on_device(args, size), stream).with_attributes(config), |on| real(function, blocks, args, size, config, on))
     }
     fn rtsLaunchKernelWithDevArgs(function: Function, blocks: u32, stream: Stream, config: Opaque, args: Address, size: u32, reserved: Opaque) {
-        let described = core(function, blocks, on_device(args, size as usize), stream);
+        let described = core(function, blocks, on_device(args, size as usize), stream).with_attributes(config);
         launch(described, |on| real(function, blocks, on, config, args, size, reserved))
     }
     fn aclrtLaunchKernelWithConfigImpl | rtsLaunchKernelWithConfig(function: Function, blocks: u32, stream: Stream, config: Opaque, args: Opaque, reserved: Opaque) {
         launch(core(function, blocks, Handle(args), stream), |on| real(function, blocks, on, config, args, reserved))
     }
-    fn aclrtLaunchKernelWithHostArgsImpl(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: usize, places: Opaque, count: usize) {
-        let described = core(function, blocks, OnHost(args, size), stream);
+    fn aclrtLaunchKernelWithHostArgsImpl(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: usize, places: In<[u32; 2]>, count: usize) {
+        let described = core(function, blocks, OnHost(args, size), stream).with_attributes(config).with_placeholders(places, count);
         launch(described, |on| real(function, blocks, on, config, args, size, places, count))
     }
-    fn rtsLaunchKernelWithHostArgs(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: u32, places: Opaque, count: u32) {
-        let described = core(function, blocks, OnHost(args, size as usize), stream);
+    fn rtsLaunchKernelWithHostArgs(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: u32, places: In<[u32; 2]>, count: u32) {
+        let described = core(function, blocks, OnHost(args, size as usize), stream).with_attributes(config).with_placeholders(places, count as usize);
         launch(described, |on| real(function, blocks, on, config, args, size, places, count))
     }
     fn aclrtLaunchKernelWithArgsArrayImpl | rtLaunchKernelWithArgsArray(function: Function, blocks: u32, stream: Stream, config: Opaque, args: Pointers) {
-        launch(core(function, blocks, Array(function, args), stream), |on| real(function, blocks, on, config, args))
+        launch(core(function, blocks, Array(function, args), stream).with_attributes(config), |on| real(function, blocks, on, config, args))
     }
     fn rtLaunchKernelByFuncHandle(function: Function, blocks: u32, args: Opaque, stream: Stream) {
         launch(core(function, blocks, Unknown, stream), |on| real(function, blocks, args, on))
@@ -107,22 +109,22 @@ status_hooks! {
         launch(core(function, blocks, Unknown, stream), |on| real(function, blocks, args, on, config))
     }
     fn rtLaunchKernelByFuncHandleV3(function: Function, blocks: u32, args: Args, stream: Stream, config: Opaque) {
-        launch(core(function, blocks, Either(args), stream), |on| real(function, blocks, args, on, config))
+        launch(core(function, blocks, Either(args), stream).with_task_config(config), |on| real(function, blocks, args, on, config))
     }
 
     fn aclrtLaunchSIMTKernelWithArgsArrayImpl | rtLaunchSIMTKernelWithArgsArray(function: Function, blocks: Dim3, threads: Dim3, shared: usize,
             stream: Stream, config: Opaque, args: Pointers) {
-        let described = simt(function, blocks, threads, Array(function, args), stream);
+        let described = simt(function, blocks, threads, shared, Array(function, args), stream).with_attributes(config);
         launch(described, |on| real(function, blocks, threads, shared, on, config, args))
     }
     fn aclrtLaunchSIMTKernelWithHostArgsImpl(function: Function, blocks: Dim3, threads: Dim3, shared: usize, stream: Stream, config: Opaque,
-            args: In<u8>, size: usize, places: Opaque, count: usize) {
-        let described = simt(function, blocks, threads, OnHost(args, size), stream);
+            args: In<u8>, size: usize, places: In<[u32; 2]>, count: usize) {
+        let described = simt(function, blocks, threads, shared, OnHost(args, size), stream).with_attributes(config).with_placeholders(places, count);
         launch(described, |on| real(function, blocks, threads, shared, on, config, args, size, places, count))
     }
     fn rtLaunchSIMTKernelWithHostArgs(function: Function, blocks: Dim3, threads: Dim3, shared: usize, stream: Stream, config: Opaque,
-            args: In<u8>, size: u32, places: Opaque, count: u32) {
-        let described = simt(function, blocks, threads, OnHost(args, size as usize), stream);
+            args: In<u8>, size: u32, places: In<[u32; 2]>, count: u32) {
+        let described = simt(function, blocks, threads, shared, OnHost(args, size as usize), stream).with_attributes(config).with_placeholders(places, count as usize);
         launch(described, |on| real(function, blocks, threads, shared, on, config, args, size, places, count))
     }
 
@@ -133,11 +135,14 @@ status_hooks! {
         launch(core(stub, blocks, Either(args), stream), |on| real(stub, blocks, args, cache, on, flags))
     }
     fn rtKernelLaunchWithFlagV2 | rtVectorCoreKernelLaunch(stub: Opaque, blocks: u32, args: Args, cache: Opaque, stream: Stream, flags: u32, config: Opaque) {
-        launch(core(stub, blocks, Either(args), stream), |on| real(stub, blocks, args, cache, on, flags, config))
+        launch(core(stub, blocks, Either(args), stream).with_task_config(config), |on| real(stub, blocks, args, cache, on, flags, config))
     }
-    fn rtKernelLaunchWithHandle | rtKernelLaunchWithHandleV2 | rtVectorCoreKernelLaunchWithHandle(binary: BinaryHandle, key: u64, blocks: u32,
+    fn rtKernelLaunchWithHandle(binary: BinaryHandle, key: u64, blocks: u32, args: Args, cache: Opaque, stream: Stream, info: Opaque) {
+        launch(keyed(binary, key, blocks, args, stream), |on| real(binary, key, blocks, args, cache, on, info))
+    }
+    fn rtKernelLaunchWithHandleV2 | rtVectorCoreKernelLaunchWithHandle(binary: BinaryHandle, key: u64, blocks: u32,
             args: Args, cache: Opaque, stream: Stream, config: Opaque) {
-        launch(keyed(binary, key, blocks, args, stream), |on| real(binary, key, blocks, args, cache, on, config))
+        launch(keyed(binary, key, blocks, args, stream).with_task_config(config), |on| real(binary, key, blocks, args, cache, on, config))
     }
 
     fn rtConfigureCall(blocks: u32, cache: Opaque, stream: Stream) {

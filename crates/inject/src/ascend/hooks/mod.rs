@@ -16,6 +16,7 @@ macro_rules! status_hooks {
 
 mod arguments;
 mod binaries;
+mod compiler;
 mod graphs;
 mod launches;
 mod lifetime;
@@ -37,6 +38,7 @@ pub fn hook_named(name: &CStr) -> Option<&'static Hook> {
         arguments::HOOKS,
         binaries::HOOKS,
         binaries::creation::HOOKS,
+        compiler::HOOKS,
         graphs::HOOKS,
         launches::HOOKS,
         lifetime::HOOKS,

@@ -44,7 +44,7 @@ pub struct Meter {
 }
 
 /// Has the runtime mark its tasks for some kind of counting, while this lives.
-struct Switch {
+pub struct Switch {
     device: u32,
     bits: u32,
 }
@@ -193,7 +193,7 @@ impl Meter {
 }
 
 impl Switch {
-    fn on(device: u32, bits: u32) -> Self {
+    pub fn on(device: u32, bits: u32) -> Self {
         let switch = Self { device, bits };
         switch.send(1);
         switch

@@ -3,11 +3,13 @@
 mod cache;
 mod describe;
 mod inspect;
+mod instrumented;
 mod lane;
 mod meter;
 mod observer;
 mod passes;
 mod range;
+mod relaunch;
 
 use protocol::packet::Measurement;
 use protocol::record::Grid;
@@ -19,7 +21,8 @@ use self::passes::{Passes, Queued};
 pub use self::range::Range;
 use super::api::*;
 use super::arguments::Arguments;
-use super::kernels::Found;
+use super::kernels::{Code, Found};
+use super::launch::Extras;
 use super::npu::Npu;
 use super::streams;
 use crate::engine::{Declined, Profiler};
@@ -27,10 +30,12 @@ use crate::engine::{Declined, Profiler};
 /// A launch on the AI Cores, before it is made.
 pub struct Candidate<'a> {
     pub npu: &'static Npu,
+    pub code: Code,
     pub found: Found,
     pub grid: Grid,
     pub stream: Stream,
     pub arguments: Arguments<'a>,
+    pub extras: Extras<'a>,
     pub again: &'a dyn Fn(Stream) -> Status,
 }
 
@@ -48,13 +53,18 @@ pub fn of_kernel(
     context: Context,
     candidate: &Candidate,
     is_mc2: bool,
+    profile: u32,
 ) -> Result<Measurement, Declined> {
     inspect::refuse_by_kind(&candidate.found, is_mc2)?;
     let _closed = lane::hold_and_drain(profiler, candidate.npu, context)?;
     let (allocations, roots) = inspect::memory_of(candidate)?;
     let launch = |lane: &Lane| Ok(vec![candidate.queue(lane.stream)?]);
     let lane = Lane { stream: candidate.stream };
-    let passes =
+    let mut passes =
         Passes::new(profiler, candidate.npu, lane, (&allocations, &roots), (&|_| Ok(()), &launch))?;
-    Ok(profiler.measure_together(1, passes)?.remove(0))
+    let measurement = profiler.measure_together(1, &mut passes)?.remove(0);
+    if profiler.session.settings.probes.instrument {
+        instrumented::run(&mut passes, candidate, profile);
+    }
+    Ok(measurement)
 }

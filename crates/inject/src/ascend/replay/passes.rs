@@ -43,6 +43,11 @@ impl<'a> Passes<'a> {
         Ok(Self { profiler, npu, script, snapshot, sweeper })
     }
 
+    /// A pass of other launches. Gives whether they leave what the usual ones do.
+    pub fn unusual(&mut self, launch: impl FnOnce(&Lane) -> Result<(), Declined>) -> Result<bool, Declined> {
+        self.snapshot.checked_pass(launch)
+    }
+
     /// Gives why the step's counters are missing, if they are.
     fn run(&mut self, step: Step, into: &mut [Measurement]) -> Result<Option<String>, Declined> {
         let (Self { npu, script: (set_up, launch), sweeper, .. }, mut refusal) = (&mut *self, None);

@@ -6,12 +6,17 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use protocol::probes::Unit;
 
-use super::toolchain::source_name;
 use crate::plugins::Site;
 
 const LARGEST_FILE: u64 = 16 << 20;
 const LONGEST_LINE: usize = 200;
 
+/// The name that a unit's source has in reports.
+pub fn source_name(index: usize) -> String {
+    if index == 0 { "program.cl".into() } else { format!("program{}.cl", index + 1) }
+}
+
+/// Files that are none of the `units` are read from the disk.
 pub fn add_texts(sites: &mut [Site], units: &[Unit]) {
     let mut files = HashMap::<String, Vec<String>>::default();
     for site in sites.iter_mut().filter(|site| site.line > 0) {
@@ -38,7 +43,7 @@ fn contents(file: &str, units: &[Unit]) -> Option<Vec<u8>> {
     {
         return Some(given.to_vec());
     }
-    let path = PathBuf::from(&units.first()?.directory).join(file);
+    let path = PathBuf::from_iter(units.first().map(|it| &it.directory)).join(file);
     fs::metadata(&path).ok().filter(|it| it.is_file() && it.len() <= LARGEST_FILE)?;
     fs::read(path).ok()
 }
