@@ -243,8 +243,11 @@ fn aliases_svm_and_a_driver_s_own_group_size() {
         let run = Program::opencl(program).unharmed(&[PROFILE_ALL, &["--plugin=memory"]].concat());
         for profile in run.list("profiles").iter().filter(|it| it["replayed"] == true) {
             let is_counted = profile["metrics"]["footprint_bytes"].is_number();
-// PoCL 3.1 has no image arrays in SPIR.
-assert!(is_counted || profile["kernel"] == "layered" || note(profile).contains("cannot be given to another"),
+            // PoCL 3.1 has no image arrays in SPIR.
+            assert!(
+                is_counted
+                    || profile["kernel"] == "layered"
+                    || note(profile).contains("cannot be given to another"),
                 "{profile}"
             );
         }

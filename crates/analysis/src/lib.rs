@@ -14,6 +14,7 @@ mod profiles;
 mod ranges;
 mod results;
 mod roofline;
+pub mod source_map;
 mod summarise;
 
 pub use durations::Timing;

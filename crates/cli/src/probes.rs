@@ -32,7 +32,8 @@ pub struct ProbeOptions {
 
 impl ProbeOptions {
     pub fn conflict(&self, groups: &MetricGroups) -> Option<String> {
-        let is_idle = !self.instr_timeline_pipe.is_empty() && !groups.contains(&MetricGroup::InstrTimeline);
+        let is_idle =
+            !self.instr_timeline_pipe.is_empty() && !groups.contains(&MetricGroup::InstrTimeline);
         is_idle.then(|| "--instr-timeline-pipe needs --aic-metrics InstrTimeline".into())
     }
 }

@@ -49,13 +49,25 @@ impl Instrumenter {
             }
             Job::PlanAscend { profile, launch } => {
                 // A roofline needs no passes on most chips, so their absence is no news.
-                let refused = |why| if context.wanted.needs_passes() { not_instrumented(why) } else { Probed::default() };
-                let (passes, probed) = self.ascend.plan(context, profile, launch).unwrap_or_else(|why| (Vec::new(), refused(why)));
+                let refused = |why| {
+                    if context.wanted.needs_passes() {
+                        not_instrumented(why)
+                    } else {
+                        Probed::default()
+                    }
+                };
+                let (passes, probed) = self
+                    .ascend
+                    .plan(context, profile, launch)
+                    .unwrap_or_else(|why| (Vec::new(), refused(why)));
                 self.found.lock().insert(profile, probed);
                 return bulk::write(&passes);
             }
             Job::RanAscend { profile, results } => {
-                let probed = self.ascend.finish(context, profile, results, job).unwrap_or_else(not_instrumented);
+                let probed = self
+                    .ascend
+                    .finish(context, profile, results, job)
+                    .unwrap_or_else(not_instrumented);
                 self.found.lock().insert(profile, probed);
             }
             Job::GaveUp { profile, why } => self.gave_up(profile, why),
@@ -65,7 +77,8 @@ impl Instrumenter {
 
     /// Call once a launch that was replayed is collected.
     pub fn take(&self, profile: u32) -> Option<Probed> {
-        let unsupported = || not_instrumented("that needs kernel or application replay, on OpenCL or Ascend");
+        let unsupported =
+            || not_instrumented("that needs kernel or application replay, on OpenCL or Ascend");
         let found = self.found.lock().remove(&profile);
         found.or_else(|| self.context.wanted.needs_passes().then(unsupported))
     }

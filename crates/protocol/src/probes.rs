@@ -35,8 +35,14 @@ pub enum Job {
         capture: Capture,
     },
     /// Answered by its passes. It is an error if the launch cannot be given another argument.
-    PlanAscend { profile: u32, launch: Result<ascend::Launch, String> },
-    RanAscend { profile: u32, results: Vec<Result<ascend::PassResult, String>> },
+    PlanAscend {
+        profile: u32,
+        launch: Result<ascend::Launch, String>,
+    },
+    RanAscend {
+        profile: u32,
+        results: Vec<Result<ascend::PassResult, String>>,
+    },
     GaveUp {
         profile: u32,
         why: String,

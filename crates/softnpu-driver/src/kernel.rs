@@ -67,7 +67,9 @@ impl Kernel {
 
     /// Plays its probes' script, if it has one.
     pub fn probe(&self, device: &Device) {
-        if let Some((marker, name)) = self.marker.zip(self.name()).filter(|it| it.1.len() + 22 < MARKER_SIZE) {
+        if let Some((marker, name)) =
+            self.marker.zip(self.name()).filter(|it| it.1.len() + 22 < MARKER_SIZE)
+        {
             probes::play(device, &marker.at(21 + name.len()).text(), self.all_arguments);
         }
     }

@@ -17,13 +17,17 @@ pub fn play(device: &Device, annex: &str, arguments: Address) {
     let Some((offset, file)) = annex.split_once(' ') else { return };
     let buffer = arguments.get::<Address>(offset.parse().expect("the offset is a number"));
     for line in fs::read_to_string(file).expect("the script is readable").lines() {
-        let [target, place, hex] = line.split(' ').collect::<Vec<_>>()[..] else { panic!("bad line: {line}") };
-        let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).expect("the bytes are hexadecimal");
+        let [target, place, hex] = line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("bad line: {line}")
+        };
+        let byte =
+            |at| u8::from_str_radix(&hex[at..at + 2], 16).expect("the bytes are hexadecimal");
         let bytes: Vec<_> = (0..hex.len()).step_by(2).map(byte).collect();
         let place: usize = place.parse().expect("the place is a number");
         match target {
             "buffer" => buffer.at(place).set_bytes(&bytes),
-            _ => device.instructions[place].record(|(), to| bytes.chunks(RECORD_SIZE).for_each(|it| to.push(it))),
+            _ => device.instructions[place]
+                .record(|(), to| bytes.chunks(RECORD_SIZE).for_each(|it| to.push(it))),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Measures kernscope beside the floor and its peers, and holds it to its targets.
 //! `docs/performance.md` gives the method.
 
-mod counting;
 mod ascend;
+mod counting;
 mod cuda;
 mod measure;
 mod opencl;

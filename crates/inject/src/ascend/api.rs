@@ -69,7 +69,15 @@ pub struct ArgsEx<'a> {
 impl<'a> ArgsEx<'a> {
     pub fn on_host(args: In<'a, u8>, size: u32, inputs: &'a [[u32; 2]]) -> Self {
         let (host_inputs, host_input_count) = (In::of(inputs), inputs.len() as u16);
-        Self { args, host_inputs, size, tiling: [0; 2], host_input_count, has_tiling: 0, on_device: 0 }
+        Self {
+            args,
+            host_inputs,
+            size,
+            tiling: [0; 2],
+            host_input_count,
+            has_tiling: 0,
+            on_device: 0,
+        }
     }
 
     /// The offset of each address that the runtime fills in, and that of its data.

@@ -135,7 +135,10 @@ impl<D: DeviceMemory> Snapshot<D> {
     }
 
     /// A pass of another kernel, after the usual ones. Gives whether it leaves what the first did.
-    pub fn checked_pass(&mut self, launch: impl FnOnce(&D) -> Result<(), Declined>) -> Result<bool, Declined> {
+    pub fn checked_pass(
+        &mut self,
+        launch: impl FnOnce(&D) -> Result<(), Declined>,
+    ) -> Result<bool, Declined> {
         let launched = launch(&self.device);
         self.wait()?;
         let is_alike = launched.and_then(|()| self.results()).map(|it| it == self.first_results);

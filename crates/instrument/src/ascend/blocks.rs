@@ -20,7 +20,10 @@ pub struct Block {
 
 pub fn buffer_bytes(map: &str) -> Result<u64> {
     let part = (4 * map.matches("BBB id").count() as u64).next_multiple_of(256);
-    ensure!((1..=MOST_PART_BYTES).contains(&part), "the compiler's map lists no blocks, or too many");
+    ensure!(
+        (1..=MOST_PART_BYTES).contains(&part),
+        "the compiler's map lists no blocks, or too many"
+    );
     Ok(part * 3 * u64::from(MOST_BLOCKS))
 }
 
@@ -46,7 +49,9 @@ pub fn counted(map: &str, counts: &str) -> BTreeMap<u64, Block> {
         }
     }
     let count = |line: &str| {
-        let [_, function, offset, count] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        let [_, function, offset, count] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
         let first = starts.get(function)?.checked_add(u64::from_str_radix(offset, 16).ok()?)?;
         Some((first, count.parse::<u64>().ok()?))
     };

@@ -52,7 +52,8 @@ impl Chart {
     pub fn add_slot(&mut self, block: u64, slot: &[u8]) {
         let (count, length) = (Fields(slot).get::<8>(0), Fields(slot).get::<8>(8));
         if length & SLOT_OVERFLOW != 0 {
-            self.dropped = self.dropped.saturating_add((length ^ SLOT_OVERFLOW).saturating_sub(count));
+            self.dropped =
+                self.dropped.saturating_add((length ^ SLOT_OVERFLOW).saturating_sub(count));
         }
         let (mut rest, mut unread) = (slot.get(HEADER_BYTES..).unwrap_or_default(), count);
         while let Some(moved) = (unread > 0).then(|| moves::next(&mut rest)).flatten() {
@@ -70,13 +71,21 @@ impl Chart {
         let modelled = global.zip(self.model.as_mut()).map(|(side, model)| model.access(side));
         self.model.take_if(|_| modelled == Some(None));
         let [hits, misses] = modelled.flatten().unwrap_or_default();
-        let moved = Traffic { executions: 1, read_bytes: from.bytes(), written_bytes: to.bytes(), hits, misses };
+        let moved = Traffic {
+            executions: 1,
+            read_bytes: from.bytes(),
+            written_bytes: to.bytes(),
+            hits,
+            misses,
+        };
         self.by_block.entry(((pc, from.memory, to.memory), block)).or_default().add(&moved);
     }
 
     pub fn totals<K: Ord>(&self, key: impl Fn(Path) -> K) -> BTreeMap<K, Traffic> {
         let mut totals = BTreeMap::<K, Traffic>::new();
-        self.by_block.iter().for_each(|(&(path, _), it)| totals.entry(key(path)).or_default().add(it));
+        self.by_block
+            .iter()
+            .for_each(|(&(path, _), it)| totals.entry(key(path)).or_default().add(it));
         totals
     }
 
@@ -84,14 +93,17 @@ impl Chart {
     pub fn findings(&self, line: impl Fn(u64) -> String) -> Findings {
         let mut found = Findings { tables: self.tables(line).into(), ..Findings::default() };
         let mut metric = |name: &str, value| found.metrics.insert(name.into(), value);
-        let of_global = |end: fn(Path) -> Memory| self.totals(end).remove(&GLOBAL).unwrap_or_default();
+        let of_global =
+            |end: fn(Path) -> Memory| self.totals(end).remove(&GLOBAL).unwrap_or_default();
         metric("global_load_bytes", of_global(|it| it.1).read_bytes as f64);
         metric("global_store_bytes", of_global(|it| it.2).written_bytes as f64);
         let all = self.totals(|_| ()).remove(&()).unwrap_or_default();
         if self.model.is_some() && all.hits + all.misses > 0 {
             metric("l2_model_hit_pct", 100.0 * all.hits as f64 / (all.hits + all.misses) as f64);
         }
-        for (count, why) in [(self.dropped, "found their slot full"), (self.unreadable, "are of an unknown layout")] {
+        for (count, why) in
+            [(self.dropped, "found their slot full"), (self.unreadable, "are of an unknown layout")]
+        {
             let note = format!("The memory chart lacks {count} records, which {why}.");
             found.notes.extend((count > 0).then_some(note));
         }
@@ -108,7 +120,12 @@ impl Chart {
         let name = |memory: Memory| text(MEMORIES[usize::from(memory)]);
         let figures = |it: Traffic| {
             let modelled = if self.model.is_some() { it.hits + it.misses } else { 0 };
-            [whole(it.executions), whole(it.read_bytes), whole(it.written_bytes), percentage(it.hits, modelled)]
+            [
+                whole(it.executions),
+                whole(it.read_bytes),
+                whole(it.written_bytes),
+                percentage(it.hits, modelled),
+            ]
         };
         let paths = self.totals(|it| (it.1, it.2)).into_iter().map(|((from, to), it)| {
             let [a, b, c, d] = figures(it);
@@ -144,7 +161,10 @@ mod tests {
             let cells: Vec<Option<u64>> = line.split('\t').map(|it| it.parse().ok()).collect();
             let it = ours[&(cells[0].unwrap(), cells[1].unwrap() as u8, cells[2].unwrap() as u8)];
             let figures = [it.read_bytes, it.written_bytes, it.hits, it.misses];
-            assert!(figures.iter().zip(&cells[3..]).all(|(a, b)| b.is_none_or(|b| *a == b)), "{line}: {it:?}");
+            assert!(
+                figures.iter().zip(&cells[3..]).all(|(a, b)| b.is_none_or(|b| *a == b)),
+                "{line}: {it:?}"
+            );
         }
         assert_eq!((chart.unreadable, ours.len()), (0, theirs.lines().count() - 1));
     }

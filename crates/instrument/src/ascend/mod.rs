@@ -76,10 +76,12 @@ impl Ascend {
         results: Vec<Result<PassResult, String>>,
         job: &File,
     ) -> Result<Probed> {
-        let Planned { kernel, probes, notes } = self.planned.lock().remove(&profile).context("it has no plan")?;
+        let Planned { kernel, probes, notes } =
+            self.planned.lock().remove(&profile).context("it has no plan")?;
         let mut found = results::Found::new(context, &kernel, notes);
         for ((probe, map), result) in probes.into_iter().zip(results) {
-            let decoded = result.map_err(|why| anyhow!(why)).and_then(|it| found.add(probe, &map, &it, job));
+            let decoded =
+                result.map_err(|why| anyhow!(why)).and_then(|it| found.add(probe, &map, &it, job));
             found.notes.extend(decoded.err().map(|why| format!("No {probe}: {why:#}.")));
         }
         Ok(found.finish())
@@ -97,7 +99,11 @@ impl Fields<'_> {
     }
 }
 
-fn table<const N: usize>(name: &str, columns: [&str; N], rows: impl IntoIterator<Item = [Cell; N]>) -> Table {
+fn table<const N: usize>(
+    name: &str,
+    columns: [&str; N],
+    rows: impl IntoIterator<Item = [Cell; N]>,
+) -> Table {
     let rows = rows.into_iter().map(Vec::from).collect();
     Table { name: name.into(), columns: columns.map(String::from).into(), rows }
 }

@@ -8,11 +8,13 @@ const BLOCK: u64 = 32;
 const FRACTAL: u64 = 512;
 
 /// By type, from 1. A record does not state its length.
-const BODY_BYTES: [usize; 19] = [48, 56, 48, 56, 104, 44, 56, 68, 68, 60, 44, 48, 48, 48, 44, 72, 136, 64, 56];
+const BODY_BYTES: [usize; 19] =
+    [48, 56, 48, 56, 104, 44, 56, 68, 68, 60, 44, 48, 48, 48, 44, 72, 136, 64, 56];
 
 /// An index of [`MEMORIES`].
 pub type Memory = u8;
-pub const MEMORIES: [&str; 9] = ["l1", "l0a", "l0b", "l0c", "ub", "bt", "global", "register", "private"];
+pub const MEMORIES: [&str; 9] =
+    ["l1", "l0a", "l0b", "l0c", "ub", "bt", "global", "register", "private"];
 const L0C: Memory = 3;
 const UB: Memory = 4;
 pub const GLOBAL: Memory = 6;
@@ -65,9 +67,12 @@ impl Side {
     pub fn each_piece(self) -> impl Iterator<Item = (u64, u64)> {
         let [(outer, outer_stride), (inner, inner_stride)] = self.loops;
         let at = move |i: u64, j: u64| {
-            self.start.wrapping_add(i.wrapping_mul(outer_stride)).wrapping_add(j.wrapping_mul(inner_stride))
+            self.start
+                .wrapping_add(i.wrapping_mul(outer_stride))
+                .wrapping_add(j.wrapping_mul(inner_stride))
         };
-        let pieces = (0..outer).flat_map(move |i| (0..inner).map(move |j| (at(i, j), self.piece_bytes)));
+        let pieces =
+            (0..outer).flat_map(move |i| (0..inner).map(move |j| (at(i, j), self.piece_bytes)));
         pieces.chain((self.tail_bytes > 0).then_some((at(0, inner), self.tail_bytes)))
     }
 }
@@ -89,31 +94,41 @@ fn bits_of(data_type: u64) -> u64 {
 }
 
 fn sides(kind: u64, body: Fields) -> (Side, Side) {
-    let (byte, half, word) = (|at| body.get::<1>(at), |at| body.get::<2>(at), |at| body.get::<4>(at));
+    let (byte, half, word) =
+        (|at| body.get::<1>(at), |at| body.get::<2>(at), |at| body.get::<4>(at));
     let side = |start, memory| Side { memory, start: body.get::<8>(start), ..Side::default() };
     // Given where the kinds of memory are.
     let ends = |from: usize, to: usize| (side(8, byte(from) as u8), side(0, byte(to) as u8));
-    let alike = |(from, to): (Side, Side), factors: &[u64]| (from.total(factors), to.total(factors));
+    let alike =
+        |(from, to): (Side, Side), factors: &[u64]| (from.total(factors), to.total(factors));
     let element = |at| bits_of(byte(at)).div_ceil(8);
     match kind {
         1 => alike(ends(45, 44), &[half(36), half(38), BLOCK]),
         2 => bursts(ends(52, 51), [word(44), word(40), word(32), word(36)], byte(54), false),
-        3 => bursts(ends(43, 42), [half(32), half(34), half(36), half(38)], byte(44), byte(45) == 1),
+        3 => {
+            bursts(ends(43, 42), [half(32), half(34), half(36), half(38)], byte(44), byte(45) == 1)
+        }
         4 => {
-            let ((from, to), padding) = (ends(49, 48), (byte(51) + byte(52)) * bits_of(byte(50)) / 8);
+            let ((from, to), padding) =
+                (ends(49, 48), (byte(51) + byte(52)) * bits_of(byte(50)) / 8);
             let aligned = |side: Side, padding: u64, gap: u64| match side.memory {
                 GLOBAL => side.pieces(half(44), word(40), gap),
-                _ => side.pieces(half(44), (word(40) + padding).next_multiple_of(BLOCK), gap * BLOCK),
+                _ => {
+                    side.pieces(half(44), (word(40) + padding).next_multiple_of(BLOCK), gap * BLOCK)
+                }
             };
             (aligned(from, 0, word(32)), aligned(to, padding, word(36)))
         }
         5 => {
             let ((from, to), count, length) = (ends(97, 96), half(92), word(88));
             let loops = word(80) * word(84);
-            let padding = if loops == 0 { (byte(99) + byte(100)) * bits_of(byte(98)) / 8 } else { 0 };
+            let padding =
+                if loops == 0 { (byte(99) + byte(100)) * bits_of(byte(98)) / 8 } else { 0 };
             let aligned = |side: Side, stride| match side.memory {
                 GLOBAL => side.total(&[loops.max(1), count, length]),
-                _ if stride == length => side.total(&[loops.max(1), (count * length + padding).next_multiple_of(BLOCK)]),
+                _ if stride == length => {
+                    side.total(&[loops.max(1), (count * length + padding).next_multiple_of(BLOCK)])
+                }
                 _ => side.total(&[loops.max(1), count, (length + padding).next_multiple_of(BLOCK)]),
             };
             (aligned(from, body.get::<8>(40)), aligned(to, body.get::<8>(32)))
@@ -122,7 +137,10 @@ fn sides(kind: u64, body: Fields) -> (Side, Side) {
             let ((from, to), stride) = (ends(42, 41), half(36) * FRACTAL);
             let from = Side { start: from.start.wrapping_add(half(34) * FRACTAL), ..from };
             let stride = if byte(43) == 0 { stride } else { stride.wrapping_neg() };
-            (from.strided(byte(40), FRACTAL, stride), to.strided(byte(40), FRACTAL, half(38) * FRACTAL))
+            (
+                from.strided(byte(40), FRACTAL, stride),
+                to.strided(byte(40), FRACTAL, half(38) * FRACTAL),
+            )
         }
         7 => {
             let ((from, to), bytes) = (ends(50, 51), |at| half(at) * bits_of(byte(52)) / 8);
@@ -156,8 +174,12 @@ fn sides(kind: u64, body: Fields) -> (Side, Side) {
         }
         17 => {
             let loops = [32, 52, 72, 92, 112];
-            let (read, padded) = (loops.map(|at| word(at + 12)), loops.map(|at| word(at + 12) + byte(at + 16) + byte(at + 17)));
-            let total = |side: Side, sizes: [u64; 5]| side.total(&[&sizes[..], &[element(134)]].concat());
+            let (read, padded) = (
+                loops.map(|at| word(at + 12)),
+                loops.map(|at| word(at + 12) + byte(at + 16) + byte(at + 17)),
+            );
+            let total =
+                |side: Side, sizes: [u64; 5]| side.total(&[&sizes[..], &[element(134)]].concat());
             (total(side(8, GLOBAL), read), total(side(0, UB), padded))
         }
         18 => {
@@ -174,7 +196,9 @@ fn bursts((from, to): (Side, Side), shape: [u64; 4], padding: u64, in_bytes: boo
     let [count, length, from_gap, to_gap] = shape;
     let spaced = |side: Side, bytes, gap: u64| side.pieces(count, bytes, gap * BLOCK);
     match padding {
-        _ if in_bytes => (spaced(from, length.next_multiple_of(BLOCK), from_gap), spaced(to, length, to_gap)),
+        _ if in_bytes => {
+            (spaced(from, length.next_multiple_of(BLOCK), from_gap), spaced(to, length, to_gap))
+        }
         1..=5 => (from.total(&[count, 1 << (padding - 1)]), spaced(to, BLOCK, to_gap)),
         6..=8 => (spaced(from, BLOCK, from_gap), to.total(&[count, 1 << (padding - 4)])),
         _ => (spaced(from, length * BLOCK, from_gap), spaced(to, length * BLOCK, to_gap)),
@@ -188,10 +212,14 @@ fn result_matrix((from, to): (Side, Side), shape: [u64; 6], modes: [u64; 4]) -> 
     let columns = |count, bytes| to.strided(count, bytes, stride * BLOCK);
     let (sixteens, column) = (n.div_ceil(16), m * BLOCK);
     let to = match modes.map(|it| it != 0) {
-        [.., true] => to.strided(m, n * bits / 8, stride * bits / 8).repeated(matrices, matrix_stride * bits / 8),
+        [.., true] => to
+            .strided(m, n * bits / 8, stride * bits / 8)
+            .repeated(matrices, matrix_stride * bits / 8),
         [_, _, true, _] => columns(n.div_ceil(8), column),
         [_, true, ..] => columns(sixteens / 4, column),
-        [true, ..] => Side { tail_bytes: sixteens % 2 * column / 2, ..columns(sixteens / 2, column) },
+        [true, ..] => {
+            Side { tail_bytes: sixteens % 2 * column / 2, ..columns(sixteens / 2, column) }
+        }
         _ => columns(sixteens, m * 16 * bits / 8),
     };
     (from.total(&[to.bytes()]), to)

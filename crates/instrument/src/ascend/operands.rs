@@ -40,7 +40,9 @@ pub fn findings(buffer: &[u8], slots: usize) -> Findings {
     let metrics = [("flops", 0..FLOAT_TYPES), ("integer_ops", FLOAT_TYPES..TYPES.len())];
     let rows = ["cube", "simt"].into_iter().zip(totals).flat_map(|(unit, totals)| {
         let used = TYPES.into_iter().zip(totals).filter(|it| it.1[0] > 0);
-        used.map(move |(name, [executions, operations])| [text(unit), text(name), whole(executions), whole(operations)])
+        used.map(move |(name, [executions, operations])| {
+            [text(unit), text(name), whole(executions), whole(operations)]
+        })
     });
     let note = "The operand record covers cube and SIMT instructions, and no SIMD ones.";
     Findings {

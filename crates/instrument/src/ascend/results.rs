@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 
-use analysis::simulator::SourceMap;
+use analysis::source_map::SourceMap;
 use anyhow::{Result, ensure};
 use plugin::{Kind, Probes, Record};
 use protocol::ascend::probes::PassResult;
@@ -34,20 +34,26 @@ pub struct Found<'a> {
 
 impl<'a> Found<'a> {
     pub fn new(context: &'a Context, kernel: &'a Kernel, notes: Vec<String>) -> Self {
-        let (source, (findings, sites, records)) = (SourceMap::of(&kernel.launch.binary).ok(), Default::default());
+        let (source, (findings, sites, records)) =
+            (SourceMap::of(&kernel.launch.binary).ok(), Default::default());
         Self { context, kernel, source, findings, notes, sites, records }
     }
 
     pub fn add(&mut self, probe: Probe, map: &str, result: &PassResult, job: &File) -> Result<()> {
         let (kernel, slots) = (self.kernel, MOST_SLOTS as usize);
-        let whole_buffer = || result.buffer.first().map_or(Ok(Vec::new()), |it| read_block(job, it));
+        let whole_buffer =
+            || result.buffer.first().map_or(Ok(Vec::new()), |it| read_block(job, it));
         let channels = result.channels.iter().map(|it| read_block(job, it));
         let channels = channels.collect::<Result<Vec<_>, _>>()?;
-        ensure!(channels.is_empty() || channels.iter().any(|it| !it.is_empty()), "the driver's channels stayed empty");
+        ensure!(
+            channels.is_empty() || channels.iter().any(|it| !it.is_empty()),
+            "the driver's channels stayed empty"
+        );
         let of_table = |table| Findings { tables: vec![table], ..Findings::default() };
         let found = match probe {
             Probe::MemoryChart => {
-                let mut chart = Chart::new((!kernel.is_950).then(|| l2::Model::of(&kernel.launch.soc)));
+                let mut chart =
+                    Chart::new((!kernel.is_950).then(|| l2::Model::of(&kernel.launch.soc)));
                 for (slot, block) in (0..MOST_SLOTS).zip(&result.buffer) {
                     chart.add_slot(kernel.block_of(slot), &read_block(job, block)?);
                 }
@@ -79,8 +85,14 @@ impl<'a> Found<'a> {
     pub fn finish(mut self) -> Probed {
         lines::add_texts(&mut self.sites, &[]);
         // The chart is already the memory plugin's work.
-        let is_wanted = |choice: &crate::Choice| choice.source == "source" || self.context.wanted.plugins.contains(choice);
-        let plugins = self.context.plugins.iter().filter(|it| is_wanted(&it.choice) && !self.sites.is_empty());
+        let is_wanted = |choice: &crate::Choice| {
+            choice.source == "source" || self.context.wanted.plugins.contains(choice)
+        };
+        let plugins = self
+            .context
+            .plugins
+            .iter()
+            .filter(|it| is_wanted(&it.choice) && !self.sites.is_empty());
         for plugin in plugins {
             match plugin.report(&self.sites, self.records.iter()) {
                 Ok(found) => self.findings.push(found),
@@ -101,7 +113,13 @@ impl<'a> Found<'a> {
     }
 
     fn add_site(&mut self, site: Site, records: impl IntoIterator<Item = (Probes, u64, u64, u64)>) {
-        let record = |(probe, who, count, bytes): (Probes, _, _, _)| Record { probe: probe.0.into(), who, count, bytes, address: 0 };
+        let record = |(probe, who, count, bytes): (Probes, _, _, _)| Record {
+            probe: probe.0.into(),
+            who,
+            count,
+            bytes,
+            address: 0,
+        };
         self.records.extend(records.into_iter().map(|it| (self.sites.len() as u32, record(it))));
         self.sites.push(Site { lanes: 1, ..site });
     }
@@ -109,35 +127,70 @@ impl<'a> Found<'a> {
     fn add_moves(&mut self, chart: &Chart) {
         for (path @ (pc, from, to), total) in chart.totals(|it| it) {
             let (file, line) = self.places(pc).into_iter().next().unwrap_or_default();
-            for (kind, memory) in [(Kind::LOAD, from), (Kind::STORE, to)].into_iter().filter(|it| it.1 != REGISTER) {
+            for (kind, memory) in
+                [(Kind::LOAD, from), (Kind::STORE, to)].into_iter().filter(|it| it.1 != REGISTER)
+            {
                 let groups = chart.by_block.range((path, 0)..=(path, u64::MAX));
-                let all = groups.map(|(&(_, block), it)| (Probes::BY_GROUP, block, it)).chain([(Probes::TOTAL, 0, &total)]);
+                let all = groups.map(|(&(_, block), it)| (Probes::BY_GROUP, block, it)).chain([(
+                    Probes::TOTAL,
+                    0,
+                    &total,
+                )]);
                 let records = all.map(|(probe, who, it)| {
-                    (probe, who, it.executions, if kind == Kind::LOAD { it.read_bytes } else { it.written_bytes })
+                    (
+                        probe,
+                        who,
+                        it.executions,
+                        if kind == Kind::LOAD { it.read_bytes } else { it.written_bytes },
+                    )
                 });
                 let (operation, space) = ("move".into(), MEMORIES[usize::from(memory)].into());
-                self.add_site(Site { kind: kind.0, operation, space, file: file.clone(), line, ..Site::default() }, records);
+                self.add_site(
+                    Site {
+                        kind: kind.0,
+                        operation,
+                        space,
+                        file: file.clone(),
+                        line,
+                        ..Site::default()
+                    },
+                    records,
+                );
             }
         }
     }
 
     fn add_blocks(&mut self, map: &str, counts: &str) -> store::Table {
         let mut blocks = blocks::counted(map, counts);
-        let ran: BTreeSet<_> = blocks.values().filter(|it| it.executions > 0).map(|it| it.function.clone()).collect();
+        let ran: BTreeSet<_> =
+            blocks.values().filter(|it| it.executions > 0).map(|it| it.function.clone()).collect();
         blocks.retain(|_, it| self.kernel.is_named(&it.function) || ran.contains(&it.function));
         for (&first, block) in &blocks {
-            let (addresses, mut lines) = ((first..=block.last).step_by(INSTRUCTION_BYTES), BTreeMap::new());
-            for (depth, place) in addresses.clone().flat_map(|pc| self.places(pc).into_iter().enumerate()) {
+            let (addresses, mut lines) =
+                ((first..=block.last).step_by(INSTRUCTION_BYTES), BTreeMap::new());
+            for (depth, place) in
+                addresses.clone().flat_map(|pc| self.places(pc).into_iter().enumerate())
+            {
                 *lines.entry(place).or_default() += u32::from(depth == 0);
             }
             let of_block = (Kind::BLOCK, Default::default(), addresses.count() as u32);
-            let of_lines = lines.into_iter().map(|(place, instructions)| (Kind::LINE, place, instructions));
+            let of_lines =
+                lines.into_iter().map(|(place, instructions)| (Kind::LINE, place, instructions));
             for (kind, (file, line), instructions) in of_lines.chain([of_block]) {
-                let site = Site { kind: kind.0, file, line, instructions, function: block.function.clone(), ..Site::default() };
+                let site = Site {
+                    kind: kind.0,
+                    file,
+                    line,
+                    instructions,
+                    function: block.function.clone(),
+                    ..Site::default()
+                };
                 self.add_site(site, [(Probes::TOTAL, 0, block.executions, 0)]);
             }
         }
-        let rows = blocks.iter().map(|(&first, it)| [text(&it.function), address(first), address(it.last), whole(it.executions)]);
+        let rows = blocks.iter().map(|(&first, it)| {
+            [text(&it.function), address(first), address(it.last), whole(it.executions)]
+        });
         table("blocks", ["function", "first", "last", "executions"], rows)
     }
 }

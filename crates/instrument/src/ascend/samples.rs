@@ -25,7 +25,10 @@ pub fn findings(channels: &[Vec<u8>], start: u64, line: impl Fn(u64) -> String) 
         // The probe's own instructions lie ahead of the kernel's.
         if offset <= ADDRESS_MASK / 2 {
             let counts = by_offset.entry(offset).or_default();
-            counts.iter_mut().zip(&sample[3..]).for_each(|(count, &more)| *count += u64::from(more));
+            counts
+                .iter_mut()
+                .zip(&sample[3..])
+                .for_each(|(count, &more)| *count += u64::from(more));
         }
     }
     let all: u64 = by_offset.values().flatten().sum();
@@ -34,10 +37,15 @@ pub fn findings(channels: &[Vec<u8>], start: u64, line: impl Fn(u64) -> String) 
         head.into_iter().chain(counts.map(whole)).chain([text(line(offset))]).collect()
     });
     let columns = ["address", "samples_pct"].iter().chain(&STATES).chain(&["line"]);
-    let table = Table { name: "pc_samples".into(), columns: columns.map(|&it| it.into()).collect(), rows: rows.collect() };
-    let stalls = STATES[..STATES.len() - 1].iter().enumerate().filter(|_| all > 0).map(|(state, name)| {
-        let count: u64 = by_offset.values().map(|it| it[state]).sum();
-        (format!("stall_{name}_pct"), 100.0 * count as f64 / all as f64)
-    });
+    let table = Table {
+        name: "pc_samples".into(),
+        columns: columns.map(|&it| it.into()).collect(),
+        rows: rows.collect(),
+    };
+    let stalls =
+        STATES[..STATES.len() - 1].iter().enumerate().filter(|_| all > 0).map(|(state, name)| {
+            let count: u64 = by_offset.values().map(|it| it[state]).sum();
+            (format!("stall_{name}_pct"), 100.0 * count as f64 / all as f64)
+        });
     Findings { metrics: stalls.collect(), tables: vec![table], ..Findings::default() }
 }

@@ -32,12 +32,20 @@ pub fn warps(buffer: &[u8], slots: usize) -> Table {
     let slots = buffer.chunks_exact(WARP_SLOT_BYTES).take(slots).map(Fields);
     let rows = slots.filter(|slot| slot.get::<4>(0) == MAGIC).flat_map(|slot| {
         let core = format!("core{}.veccore{}", slot.get::<4>(8), slot.get::<4>(12));
-        let times = (0..WARPS).map(|warp| (warp, slot.get::<8>(16 + 16 * warp), slot.get::<8>(24 + 16 * warp)));
+        let times = (0..WARPS)
+            .map(|warp| (warp, slot.get::<8>(16 + 16 * warp), slot.get::<8>(24 + 16 * warp)));
         let ran: Vec<_> = times.filter(|&(_, start, end)| 0 < start && start < end).collect();
         let first = ran.iter().map(|it| it.1).min().unwrap_or(0);
         ran.into_iter().map(move |(warp, start, end)| {
             let name = format!("Warp {warp}");
-            [text(&core), text(&name), text(name), whole(start - first), whole(end - start), text("")]
+            [
+                text(&core),
+                text(&name),
+                text(name),
+                whole(start - first),
+                whole(end - start),
+                text(""),
+            ]
         })
     });
     table("warp_timeline", COLUMNS, rows)
@@ -46,12 +54,15 @@ pub fn warps(buffer: &[u8], slots: usize) -> Table {
 /// When each pipe was busy, with the kernel's own marks and regions.
 pub fn pipes(channels: &[Vec<u8>]) -> Table {
     of_channels("pipe_timeline", channels, |words| {
-        let (mut busy_since, mut regions, mut spans) = ([None; PIPES.len()], BTreeMap::new(), Vec::new());
+        let (mut busy_since, mut regions, mut spans) =
+            ([None; PIPES.len()], BTreeMap::new(), Vec::new());
         for (now, pipe, value) in words {
             let Some(pipe) = pipe else {
                 for (pipe, since) in busy_since.iter_mut().enumerate() {
                     match value >> pipe & 1 {
-                        0 => spans.extend(since.take().map(|it| (pipe, PIPES[pipe].into(), it, now - it, None))),
+                        0 => spans.extend(
+                            since.take().map(|it| (pipe, PIPES[pipe].into(), it, now - it, None)),
+                        ),
                         _ => _ = since.get_or_insert(now),
                     }
                 }
@@ -62,7 +73,9 @@ pub fn pipes(channels: &[Vec<u8>]) -> Table {
             match (value & REGION, value & END) {
                 (0, _) => {}
                 (_, 0) => _ = regions.insert(region, now),
-                _ => spans.extend(regions.remove(&region).map(|it| (pipe, name(region.1), it, now - it, None))),
+                _ => spans.extend(
+                    regions.remove(&region).map(|it| (pipe, name(region.1), it, now - it, None)),
+                ),
             }
         }
         spans
@@ -73,14 +86,21 @@ pub fn pipes(channels: &[Vec<u8>]) -> Table {
 pub fn instructions(channels: &[Vec<u8>], map: &str) -> Table {
     let entry = |line| {
         let field = |key| Some(str::split_once(line, key)?.1.split(',').next()?.trim());
-        let pipe = PIPES.iter().position(|it| Some(*it) == field("pipe=").map(str::to_uppercase).as_deref())?;
-        Some(((pipe, field("region_id=")?.parse::<u64>().ok()?), (field("opcode=")?, number_after(line, ",pc=0x"))))
+        let pipe = PIPES
+            .iter()
+            .position(|it| Some(*it) == field("pipe=").map(str::to_uppercase).as_deref())?;
+        Some((
+            (pipe, field("region_id=")?.parse::<u64>().ok()?),
+            (field("opcode=")?, number_after(line, ",pc=0x")),
+        ))
     };
     let known: BTreeMap<_, _> = map.lines().filter_map(entry).collect();
     of_channels("instruction_timeline", channels, |words| {
         let (mut open, mut spans) = (BTreeMap::new(), Vec::new());
         for (now, pipe, mark) in words {
-            let Some(pipe) = pipe.filter(|&it| it > 0 && mark & INSTRUCTION == INSTRUCTION) else { continue };
+            let Some(pipe) = pipe.filter(|&it| it > 0 && mark & INSTRUCTION == INSTRUCTION) else {
+                continue;
+            };
             let start = *open.entry((pipe, mark)).or_insert(now);
             if start < now {
                 let named = known.get(&(pipe, mark)).map(|it| (it.0.into(), it.1));
@@ -100,7 +120,14 @@ fn of_channels(name: &str, channels: &[Vec<u8>], spans: impl Fn(Vec<Word>) -> Ve
     let rows = channels.iter().enumerate().flat_map(|(index, bytes)| {
         let core = format!("core{}.{}", index / 3, ["cubecore", "veccore0", "veccore1"][index % 3]);
         spans(words(bytes)).into_iter().map(move |(pipe, name, start, cycles, pc)| -> [Cell; 6] {
-            [text(&core), text(PIPES[pipe]), text(name), whole(start), whole(cycles), pc.map_or(text(""), address)]
+            [
+                text(&core),
+                text(PIPES[pipe]),
+                text(name),
+                whole(start),
+                whole(cycles),
+                pc.map_or(text(""), address),
+            ]
         })
     });
     table(name, COLUMNS, rows)
@@ -121,7 +148,9 @@ fn words(bytes: &[u8]) -> Vec<Word> {
         ending = match (pipe, LAST_MARKS.iter().position(|&it| it == value), ending) {
             (None, ..) => ending,
             (_, Some(0), _) => Some((words.len(), 1)),
-            (_, Some(at), Some((start, next))) if at == next || next == LAST_MARKS.len() => Some((start, next.max(at + 1))),
+            (_, Some(at), Some((start, next))) if at == next || next == LAST_MARKS.len() => {
+                Some((start, next.max(at + 1)))
+            }
             _ => None,
         };
         words.push((now, pipe, value));

@@ -7,8 +7,8 @@ use plugin::{Probes, Record};
 use protocol::probes::{Form, OpenClLaunch};
 use store::{Findings, ProbePass, Probed, Sample};
 
-use super::runner::{Order, Pass, PassResult};
 use super::Toolchain;
+use super::runner::{Order, Pass, PassResult};
 use crate::lines;
 use crate::plugins::Plugin;
 use crate::spirv::{Counting, Kernel, Sampling};

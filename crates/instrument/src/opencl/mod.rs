@@ -35,7 +35,10 @@ impl OpenCl {
     /// Gives the arguments that are samplers.
     pub fn plan(&self, context: &Context, profile: u32, launch: OpenClLaunch) -> Result<Vec<u32>> {
         let wanted = &context.wanted;
-        ensure!(!wanted.needs_a_950() || !context.plugins.is_empty(), "timelines and PC samples need an Ascend 950");
+        ensure!(
+            !wanted.needs_a_950() || !context.plugins.is_empty(),
+            "timelines and PC samples need an Ascend 950"
+        );
         let id = content_id(&(&launch.kernel, &launch.units, &launch.device));
         let cell = self.kernels.lock().entry(id).or_default().clone();
         let outcome = cell.get_or_init(|| {

@@ -30,10 +30,13 @@ enum Kind {
 
 fn channels() -> &'static [(u32, Kind)] {
     static CHANNELS: LazyLock<Vec<(u32, Kind)>> = LazyLock::new(|| {
-        let instructions = (probes::FIRST_CHANNEL..).zip((0..probes::CHANNELS).map(Kind::Instructions));
+        let instructions =
+            (probes::FIRST_CHANNEL..).zip((0..probes::CHANNELS).map(Kind::Instructions));
         match SETTINGS.chip.family {
             Family::Ascend910B => vec![(50, Kind::TaskLog), (53, Kind::Pmu), (47, Kind::L2)],
-            Family::Ascend950 => [(50, Kind::TaskLog), (53, Kind::Pmu)].into_iter().chain(instructions).collect(),
+            Family::Ascend950 => {
+                [(50, Kind::TaskLog), (53, Kind::Pmu)].into_iter().chain(instructions).collect()
+            }
             Family::Ascend310P => vec![(45, Kind::TaskLog), (43, Kind::Pmu), (47, Kind::L2)],
         }
     });

@@ -9,8 +9,15 @@ use crate::ascend::binaries::{Binary, registry};
 use crate::ascend::submit::pass_gate;
 use crate::session::{Session, session};
 
-fn loaded(session: &Session, image: &[u8], magic: Option<u32>, handle: Out<BinaryHandle>) -> Option<()> {
-    registry().magics.extend(handle.get().zip(magic).filter(|_| session.settings.profile.is_some()));
+fn loaded(
+    session: &Session,
+    image: &[u8],
+    magic: Option<u32>,
+    handle: Out<BinaryHandle>,
+) -> Option<()> {
+    registry()
+        .magics
+        .extend(handle.get().zip(magic).filter(|_| session.settings.profile.is_some()));
     let binary = Binary::of(session, image);
     registry().loaded.insert(handle.get()?, binary).map(drop)
 }

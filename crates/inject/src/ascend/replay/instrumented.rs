@@ -1,6 +1,8 @@
 //! Runs the instrumented passes that the controller plans, and hands it their raw buffers.
 
-use protocol::ascend::probes::{INSTRUCTION_CHANNELS, Launch, Pass, PassResult, SLOT_OVERFLOW, Slots};
+use protocol::ascend::probes::{
+    INSTRUCTION_CHANNELS, Launch, Pass, PassResult, SLOT_OVERFLOW, Slots,
+};
 use protocol::bulk::{Block, Writer};
 use protocol::probes::Job;
 
@@ -23,7 +25,8 @@ pub fn run(passes: &mut Passes, candidate: &Candidate, profile: u32) -> Option<(
     let (session, arguments) = (candidate.npu.session, Widened::of(candidate));
     let launch = arguments.as_ref().map(|it| launch(candidate, it)).map_err(Clone::clone);
     let planned: Vec<Pass> = submit(session, &Job::PlanAscend { profile, launch })?;
-    let (arguments, mut blocks) = (arguments.ok().filter(|_| !planned.is_empty())?, Writer::in_memory().ok()?);
+    let (arguments, mut blocks) =
+        (arguments.ok().filter(|_| !planned.is_empty())?, Writer::in_memory().ok()?);
     let results = planned.iter().map(|pass| one(passes, candidate, &arguments, pass, &mut blocks));
     let results = results.collect();
     submit_with(session, blocks, &Job::RanAscend { profile, results })
@@ -55,16 +58,26 @@ fn one(
     let mut traces = Vec::new();
     let is_alike = passes.unusual(|lane| {
         let (npu, mut open) = (candidate.npu, Vec::new());
-        let _switch = pass.channel_mode.map(|_| Switch::on(npu.device.index, INSTRUCTION_PROFILING));
+        let _switch =
+            pass.channel_mode.map(|_| Switch::on(npu.device.index, INSTRUCTION_PROFILING));
         if let Some(mode) = pass.channel_mode {
             let config = |index: u32| [SAMPLING_PERIOD, mode, index % 3, index / 3];
-            open.extend((0..).zip(INSTRUCTION_CHANNELS).map(|(at, id)| channels::count(npu, id, &config(at))));
+            open.extend(
+                (0..)
+                    .zip(INSTRUCTION_CHANNELS)
+                    .map(|(at, id)| channels::count(npu, id, &config(at))),
+            );
             // A chip with fewer cores lacks some of them.
-            open.iter().find_map(|it| it.as_ref().ok()).ok_or(open[0].as_ref().err().cloned().unwrap_or_default())?;
+            open.iter()
+                .find_map(|it| it.as_ref().ok())
+                .ok_or(open[0].as_ref().err().cloned().unwrap_or_default())?;
         }
         twin.launch(candidate, arguments, buffer.address).checked().map_err(refused)?;
         lane.wait()?;
-        traces.extend(open.iter().map(|it| it.as_ref().map_or(Vec::new(), |Counting(tap)| tap.take_flushed())));
+        traces.extend(
+            open.iter()
+                .map(|it| it.as_ref().map_or(Vec::new(), |Counting(tap)| tap.take_flushed())),
+        );
         Ok(())
     });
     match is_alike {
@@ -76,7 +89,8 @@ fn one(
             return Err(why);
         }
     }
-    let mut keep = |bytes: &[u8]| blocks.add(bytes).map_err(|it| format!("its records cannot be kept: {it}"));
+    let mut keep =
+        |bytes: &[u8]| blocks.add(bytes).map_err(|it| format!("its records cannot be kept: {it}"));
     let channels = traces.iter().map(|it| keep(it)).collect::<Result<_, _>>()?;
     Ok(PassResult { buffer: buffer.read(pass, &mut keep)?, channels, address: twin.address() })
 }
@@ -90,11 +104,15 @@ impl Buffer {
     fn zeroed(lane: Lane, pass: &Pass) -> Result<Self, Declined> {
         let bytes = pass.buffer_bytes;
         let address = (lane.room() >= bytes).then(|| lane.allocate(bytes)).flatten();
-        let address = address.ok_or(format!("the device has no room for its buffer of {bytes} bytes"))?;
-        let (buffer, whole) = (Self { lane, address }, Slots { count: 1, stride: 0, header_bytes: bytes });
+        let address =
+            address.ok_or(format!("the device has no room for its buffer of {bytes} bytes"))?;
+        let (buffer, whole) =
+            (Self { lane, address }, Slots { count: 1, stride: 0, header_bytes: bytes });
         let Slots { count, stride, header_bytes } = pass.slots.unwrap_or(whole);
         for slot in 0..count {
-            rtMemset(address + slot * stride, header_bytes, 0, header_bytes).checked().map_err(refused)?;
+            rtMemset(address + slot * stride, header_bytes, 0, header_bytes)
+                .checked()
+                .map_err(refused)?;
         }
         Ok(buffer)
     }

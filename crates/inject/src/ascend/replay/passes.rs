@@ -44,7 +44,10 @@ impl<'a> Passes<'a> {
     }
 
     /// A pass of other launches. Gives whether they leave what the usual ones do.
-    pub fn unusual(&mut self, launch: impl FnOnce(&Lane) -> Result<(), Declined>) -> Result<bool, Declined> {
+    pub fn unusual(
+        &mut self,
+        launch: impl FnOnce(&Lane) -> Result<(), Declined>,
+    ) -> Result<bool, Declined> {
         self.snapshot.checked_pass(launch)
     }
 

@@ -114,7 +114,8 @@ impl Recorded {
             (&set_up, &launch),
         );
         // The program's next work is on other streams, and must come after the restore.
-        let measured = passes.and_then(|it| profiler.measure_together(self.launches.len(), it));
+        let measured =
+            passes.and_then(|mut it| profiler.measure_together(self.launches.len(), &mut it));
         rtStreamSynchronize(self.lane.stream);
         let mut measurements = measured?;
         for (measurement, (_, _, found, grid)) in measurements.iter_mut().zip(&self.launches) {

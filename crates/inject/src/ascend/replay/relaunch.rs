@@ -25,13 +25,15 @@ pub struct Twin {
 
 impl Widened {
     pub fn of(candidate: &Candidate) -> Result<Self, Declined> {
-        let (mut bytes, mut placeholders) = flat(candidate).ok_or(
-            "its arguments are behind a handle, where the runtime adds words of its own",
-        )?;
+        let (mut bytes, mut placeholders) = flat(candidate)
+            .ok_or("its arguments are behind a handle, where the runtime adds words of its own")?;
         let first_data = placeholders.iter().map(|it| it[1] as usize).min();
         let offset = first_data.unwrap_or(bytes.len().next_multiple_of(8));
         let is_ahead = |it: &Placeholder| it[0] as usize + 8 <= offset;
-        if !offset.is_multiple_of(8) || offset > bytes.len() + 7 || !placeholders.iter().all(is_ahead) {
+        if !offset.is_multiple_of(8)
+            || offset > bytes.len() + 7
+            || !placeholders.iter().all(is_ahead)
+        {
             return Err("its parameters and their data are interleaved".into());
         }
         bytes.resize(bytes.len().max(offset), 0);
@@ -46,9 +48,10 @@ fn flat(candidate: &Candidate) -> Option<(Vec<u8>, Vec<Placeholder>)> {
     // Those on the device come with their own address in front.
     let from_device = || Some((arguments.bytes()?.split_off(8), Vec::new()));
     match arguments {
-        Arguments::OnHost(..) => {
-            Some((arguments.bytes()?, extras.placeholders.items(extras.placeholder_count).collect()))
-        }
+        Arguments::OnHost(..) => Some((
+            arguments.bytes()?,
+            extras.placeholders.items(extras.placeholder_count).collect(),
+        )),
         Arguments::Either(given) if given.get()?.on_device == 0 => {
             Some((arguments.bytes()?, given.get()?.placeholders()))
         }
@@ -58,7 +61,9 @@ fn flat(candidate: &Candidate) -> Option<(Vec<u8>, Vec<Placeholder>)> {
             let count = ask(|it| rtFunctionGetParamCount(function, it)).ok()?;
             for (index, value) in values.items(count).enumerate() {
                 let mut offset = 0;
-                let size = ask(|it| rtFunctionGetParamInfo(function, index, Out::of(&mut offset), it)).ok()?;
+                let size =
+                    ask(|it| rtFunctionGetParamInfo(function, index, Out::of(&mut offset), it))
+                        .ok()?;
                 bytes.resize(bytes.len().max(offset + size), 0);
                 bytes[offset..offset + size].copy_from_slice(value.bytes(size));
             }
@@ -101,18 +106,36 @@ impl Twin {
         let mut bytes = arguments.bytes.clone();
         bytes[arguments.offset as usize..][..8].copy_from_slice(&buffer.to_ne_bytes());
         let (size, bytes) = (bytes.len() as u32, Out::of_slice(&mut bytes).written());
-        let (places, count) = (In::of(&arguments.placeholders), arguments.placeholders.len() as u32);
+        let (places, count) =
+            (In::of(&arguments.placeholders), arguments.placeholders.len() as u32);
         let (function, blocks) = (self.function, super::describe::blocks(grid));
         if grid.local[0] > 0 {
             let along = |at: usize| (grid.global[at] / u64::from(grid.local[at].max(1))) as u32;
             let (blocks, threads) = (Dim3([0, 1, 2].map(along)), Dim3(grid.local));
             let (shared, config) = (extras.shared_bytes, extras.attributes);
-            rtLaunchSIMTKernelWithHostArgs(function, blocks, threads, shared, stream, config, bytes, size, places, count)
+            rtLaunchSIMTKernelWithHostArgs(
+                function, blocks, threads, shared, stream, config, bytes, size, places, count,
+            )
         } else if extras.task_config != 0 {
             let given = [ArgsEx::on_host(bytes, size, &arguments.placeholders)];
-            rtLaunchKernelByFuncHandleV3(function, blocks, In::of(&given), stream, extras.task_config)
+            rtLaunchKernelByFuncHandleV3(
+                function,
+                blocks,
+                In::of(&given),
+                stream,
+                extras.task_config,
+            )
         } else {
-            rtsLaunchKernelWithHostArgs(function, blocks, stream, extras.attributes, bytes, size, places, count)
+            rtsLaunchKernelWithHostArgs(
+                function,
+                blocks,
+                stream,
+                extras.attributes,
+                bytes,
+                size,
+                places,
+                count,
+            )
         }
     }
 }
