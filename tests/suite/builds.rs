@@ -12,7 +12,7 @@ use crate::harness::*;
 
 /// In the order of their names.
 pub fn folders(run: &Recorded) -> Vec<PathBuf> {
-    let builds = Path::new(run.report["run"].as_str().unwrap()).join("builds");
+    let builds = run.folder().join("builds");
     let entries = fs::read_dir(builds).into_iter().flatten();
     let mut folders: Vec<_> = entries.map(|it| it.unwrap().path()).collect();
     folders.sort();

@@ -1,5 +1,6 @@
 //! Runs real programs under the real `kernscope` binary. `cargo xtask test` installs what they need.
 
+mod ascend_probes;
 mod ascend_profile;
 mod ascend_trace;
 mod builds;
