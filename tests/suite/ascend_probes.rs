@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use crate::builds::{assert_replays, folders, kinds, replay};
 use crate::counting::{assert_metrics, profile_of, table};
 use crate::harness::*;
+use crate::msprof_op::Desk;
 use crate::softnpu::runtimes;
 
 const PLUGIN: &str = "tests/programs/ascend/stand_in_plugin.c";
@@ -318,4 +319,83 @@ fn aclrtc_s_builds_are_kept_and_replayed() {
         log.contains("'oops' is undeclared\n[the program's aclrtcCompileProg failed; code 176003")
     );
     assert_eq!(replay(&folders(&run)[0]).0.status, 1);
+}
+
+#[test]
+fn a_kernel_s_timestamps_get_their_names() {
+    let desk = Desk::with(crate::ascend_profile::program("stamps"));
+    let names = r#"{"mc2_trace_config": {"descid_display": {"0x10001": "copy in"}}}"#;
+    fs::write(desk.path("names.json"), names).unwrap();
+    for mode in ["kernel", "application"] {
+        let options = "--aic-metrics=BasicInfo --custom-input=names.json";
+        desk.succeeds(&format!("--output={mode} --replay-mode={mode} {options} ./app"));
+        let profile = &report(&desk.path(mode))["profiles"][0];
+        assert_eq!(
+            table(profile, "timeline", &["track", "name", "duration_ns"]),
+            json!([
+                ["vector 1", "copy in", 400],
+                ["cube 0", "65538", 100],
+                ["vector 1", "WAIT", 60]
+            ])
+        );
+    }
+    for (content, cause) in [("{", "EOF"), (&names.replace("0x1", "x"), "is not an id")] {
+        fs::write(desk.path("names.json"), content).unwrap();
+        let refused = desk.op("--custom-input=names.json ./app");
+        assert!(refused.status == 2 && refused.stderr.contains(cause), "{refused:?}");
+    }
+}
+
+#[test]
+fn an_mc2_dump_of_msopprof_s_gives_all_its_tracks() {
+    let desk = Desk::with(Program::at("true"));
+    let record =
+        |bytes: usize, fields: &[u64]| [words(fields), vec![0; bytes]].concat()[..bytes].to_vec();
+    let task = |sqe_type: u64, stream: u64, times: [u64; 2]| {
+        let head = 0x6bd3 << 16 | sqe_type << 10 | stream << 32 | 7 << 48;
+        [record(64, &[head, times[0]]), record(64, &[head | 1, times[1]])].concat()
+    };
+    let ai_cpu =
+        |kind: u64, data: &[u64]| record(256, &[&[6000 << 16 | kind << 32, 0, 0], data].concat());
+    let stamp = |ticks, id: u64| words(&[ticks, 25 << 16 | id << 32, 0x40]);
+    let info = "Op Name=fused\nBlock Dim=1\nRun Soc Version=Ascend910B3\nIs MC2=1\n";
+    let copy = [0x628f_0043_a268_d0cf, 0, 1, 3 << 32, 0, 0, 0, 0, 0, 0, 4096, 7, 4 | 2 << 16];
+    let files = [
+        ("op_basic_info.txt", info.into()),
+        (
+            "duration.bin",
+            [task(11, 4, [1030, 1040]), task(0, 2, [1010, 1090]), task(1, 3, [1000, 1100])]
+                .concat(),
+        ),
+        (
+            "aicpu.bin",
+            [
+                ai_cpu(4, &[1001, 1005, 1005, 1005, 1005, 1050, 1050, 0, 0, 1 << 16]),
+                ai_cpu(13, &copy),
+            ]
+            .concat(),
+        ),
+        // The first two are of an earlier launch.
+        (
+            "aic_timestamp.bin",
+            [stamp(10, 0x1020), stamp(20, 0x1021), stamp(1020, 0x1020), stamp(1045, 0x1021)]
+                .concat(),
+        ),
+    ];
+    fs::create_dir(desk.path("dump")).unwrap();
+    files.iter().for_each(|(name, bytes)| fs::write(desk.path("dump").join(name), bytes).unwrap());
+    desk.succeeds("--export=dump");
+    let profile = &report(desk.folder.path())["profiles"][0];
+    assert_eq!(
+        table(profile, "timeline", &["track", "name", "start_ns", "duration_ns", "detail"]),
+        json!([
+            ["stream 3", "AI_CPU", 0, 2000, "task 7"],
+            ["AI CPU turn 1", "StartServer", 20, 80, ""],
+            ["AI CPU turn 1", "TaskExecute", 100, 900, ""],
+            ["stream 2", "AI_CORE", 200, 1600, "task 7"],
+            ["vector 0", "WAIT", 400, 500, "at 0x40"],
+            ["stream 4", "SDMA_SQE", 600, 200, "task 7"],
+            ["HCCL plane 2", "Memcpy", 600, 200, "4096 bytes, rank 0 to 3"],
+        ])
+    );
 }

@@ -6,7 +6,7 @@ use store::{Profile, Run};
 
 use crate::durations::Durations;
 use crate::names::demangle;
-use crate::{ProfileResult, Variant, ascend, cuda};
+use crate::{PluginTable, ProfileResult, Variant, ascend, cuda};
 
 /// What the trace says of the program's own launch.
 pub struct Selected {
@@ -51,6 +51,9 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
             other => roofline = other.as_ref().map(|it| it.roofline.clone()),
         }
     }
+    let timeline = on_npu.as_ref().and_then(|launch| launch.timeline.clone());
+    let timeline =
+        timeline.map(|table| PluginTable { plugin: "timestamps".into(), table, sampled: None });
     let mut result = ProfileResult {
         kernel: profile.kernel.clone(),
         demangled: demangle(&profile.kernel),
@@ -70,7 +73,7 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
         roofline,
         advice,
         simulated: on_npu.as_ref().is_some_and(|launch| launch.simulated),
-        tables: Vec::new(),
+        tables: timeline.into_iter().collect(),
         instrumented_passes: Vec::new(),
         notes,
     };

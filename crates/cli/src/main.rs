@@ -5,6 +5,7 @@
 mod application;
 mod args;
 mod collection;
+mod custom_input;
 mod library;
 mod probes;
 mod profile;

@@ -3,11 +3,12 @@
 use std::env;
 
 use analysis::{MetricGroup, MetricGroups};
-use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use clap::{ArgAction, Args};
 use instrument::{Choice, Wanted};
 
 use crate::args::{ProfileOptions, switch};
+use crate::custom_input::{self, StampNames};
 
 /// CANN's own way to ask for what `--keep-builds` gives.
 const KEEP_VARIABLE: &str = "ASCEND_OP_COMPILE_SAVE_KERNEL_META";
@@ -28,6 +29,11 @@ pub struct ProbeOptions {
     #[arg(long, value_name = "PIPES", value_delimiter = '|', ignore_case = true, action = ArgAction::Set)]
     #[arg(value_parser = ["cube", "fixp", "vector", "mte1", "mte2", "mte3"])]
     pub instr_timeline_pipe: Vec<String>,
+
+    /// On Ascend, collect the kernel's own timestamps, and name them as this JSON file says
+    #[arg(long, value_name = "FILE")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(custom_input::read))]
+    pub custom_input: Option<StampNames>,
 }
 
 impl ProbeOptions {
@@ -55,5 +61,6 @@ pub fn wanted(keep_builds: bool, profile: Option<&ProfileOptions>) -> Wanted {
         pc_sampling: groups.contains(&MetricGroup::PcSampling),
         optimise: options.count_optimized,
         keep_builds,
+        stamps: options.custom_input.is_some(),
     }
 }

@@ -52,5 +52,6 @@ pub fn stored(options: &ProfileOptions) -> store::ProfileOptions {
         metrics: Vec::from_iter(options.aic_metrics.iter().copied().map(MetricGroup::name))
             .join(","),
         metrics_as_collected: !options.metrics_given,
+        stamp_names: options.probes.custom_input.clone().map(|it| it.0),
     }
 }

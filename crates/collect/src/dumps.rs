@@ -45,6 +45,6 @@ pub fn write(
         simulated: collected.simulated,
         ..Collection::default()
     };
-    Dump { info, collection, counters, task_log: collected.task_log, l2: collected.l2 }
-        .write(&folder)
+    let Collected { task_log, l2, stamps, .. } = collected;
+    Dump { info, collection, counters, task_log, l2, stamps, ai_cpu: Vec::new() }.write(&folder)
 }

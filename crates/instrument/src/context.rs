@@ -23,6 +23,7 @@ pub struct Wanted {
     pub pc_sampling: bool,
     pub optimise: bool,
     pub keep_builds: bool,
+    pub stamps: bool,
 }
 
 impl Wanted {
@@ -39,6 +40,7 @@ impl Wanted {
         ProbeSettings {
             instrument: self.needs_passes() || self.roofline,
             keep_builds: self.keep_builds,
+            stamps: self.stamps,
         }
     }
 

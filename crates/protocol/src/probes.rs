@@ -19,6 +19,8 @@ pub struct ProbeSettings {
     pub instrument: bool,
     /// Whether builds that succeed are reported too.
     pub keep_builds: bool,
+    /// Whether an Ascend kernel's own timestamps are collected.
+    pub stamps: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PROF_SLOT_COMPACT = 4, PROF_SLOT_HASH = 12, PROF_SLOT_DEVICE_STATE = 16 };
+enum { PROF_SLOT_COMPACT = 4, PROF_SLOT_ADDITIONAL = 5, PROF_SLOT_HASH = 12, PROF_SLOT_DEVICE_STATE = 16 };
 enum { PROF_START = 1, PROF_STOP = 2, PROF_RUNTIME_TRACE = 0x4000000, PROF_TASK_TRACK = 802 };
 
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
 int MsprofRegisterProfileCallback(int slot, void *callback, uint32_t size);
 int MsprofRegisterCallback(uint32_t module, int (*handler)(uint32_t type, void *data, uint32_t size));
 int MsprofReportCompactInfo(uint32_t aging, const void *record, uint32_t size);
+int MsprofReportAdditionalInfo(uint32_t aging, const void *record, uint32_t size);
 int MsprofNotifySetDevice(uint32_t chip, uint32_t device, _Bool is_open);
 uint64_t MsprofStr2Id(const char *text, size_t size);
 uint64_t MsprofGetHashId(const char *text, size_t size);

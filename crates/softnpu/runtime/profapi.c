@@ -47,6 +47,11 @@ int MsprofReportCompactInfo(uint32_t aging, const void *record, uint32_t size) {
     return callback ? callback(aging, record, size) : 0;
 }
 
+int MsprofReportAdditionalInfo(uint32_t aging, const void *record, uint32_t size) {
+    int (*callback)(uint32_t, const void *, uint32_t) = slots[PROF_SLOT_ADDITIONAL];
+    return callback ? callback(aging, record, size) : 0;
+}
+
 uint64_t MsprofStr2Id(const char *text, size_t size) {
     uint64_t (*callback)(const char *, size_t) = slots[PROF_SLOT_HASH];
     return !text || !size ? UINT64_MAX : callback ? callback(text, size) : 0;

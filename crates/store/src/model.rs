@@ -35,6 +35,9 @@ pub struct ProfileOptions {
     /// No groups were named, so each dump gives those that it was collected for.
     #[serde(default)]
     pub metrics_as_collected: bool,
+    /// From `--custom-input`, by id.
+    #[serde(default)]
+    pub stamp_names: Option<BTreeMap<u32, String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

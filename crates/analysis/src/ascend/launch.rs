@@ -31,6 +31,7 @@ pub struct Launch {
     pub tables: Vec<Table>,
     pub occupancy: Option<Occupancy>,
     pub rooflines: Option<Rooflines>,
+    pub timeline: Option<store::Table>,
     pub advice: Vec<String>,
     /// What makes the figures incomplete or untypical.
     pub warnings: Vec<String>,
@@ -83,6 +84,7 @@ pub fn analyse(dump: &Dump, wanted: Option<&MetricGroups>) -> Result<Launch, Str
         tables: Vec::new(),
         occupancy: None,
         rooflines: None,
+        timeline: None,
         advice: advice(&rows),
         written_back: written_back(&chip, dump, &rows).unwrap_or(1.0),
         warnings,

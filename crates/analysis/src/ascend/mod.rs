@@ -19,6 +19,7 @@ mod row;
 mod signal;
 mod stored;
 mod summary;
+mod timeline;
 
 pub use chips::Chip;
 pub use columns::Table;

@@ -128,6 +128,8 @@ real_functions! {
     fn rtCtxSetCurrent(context: Context) -> Status;
     fn rtGetTaskIdAndStreamID(task: Out<u32>, stream: Out<u32>) -> Status;
     fn rtProfSetProSwitch(command: In<u32>, size: u32) -> Status;
+    fn profSetProfCommand(command: In<u32>, size: u32) -> Status;
+    fn MsprofRegisterProfileCallback(slot: i32, callback: Opaque, size: u32) -> Status;
 
     fn rtStreamCreate(stream: Out<Stream>, priority: i32) -> Status;
     fn rtStreamDestroy(stream: Stream) -> Status;

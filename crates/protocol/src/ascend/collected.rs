@@ -42,6 +42,8 @@ pub struct Collected {
     pub address: u64,
     pub passes: Vec<CollectedPass>,
     pub l2: Vec<u8>,
+    /// The kernel's own timestamps.
+    pub stamps: Vec<u8>,
     /// The start and end records of the `timed` tasks.
     pub task_log: Vec<u8>,
     pub timed: Vec<TaskId>,

@@ -73,5 +73,6 @@ pub fn vector_kernel(groups: &str, cycles: &[u64], events: &[(u16, u64)]) -> Dum
             .map(|(task, ticks)| task_log(task, ticks))
             .concat(),
         l2: Vec::new(),
+        ..Dump::default()
     }
 }

@@ -21,6 +21,11 @@ const INFO_FILE: &str = "op_basic_info.txt";
 const COLLECTION_FILE: &str = "collection.json";
 const TASK_LOG_FILE: &str = "duration.bin";
 const L2_FILE: &str = "L2Cache.bin";
+const STAMPS_FILE: &str = "aic_timestamp.bin";
+const AI_CPU_FILE: &str = "aicpu.bin";
+
+pub const STAMP_BYTES: usize = 24;
+pub const AI_CPU_RECORD_BYTES: usize = 256;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Dump {
@@ -30,6 +35,9 @@ pub struct Dump {
     pub counters: Vec<Vec<u8>>,
     pub task_log: Vec<u8>,
     pub l2: Vec<u8>,
+    /// The kernel's own timestamps, and for an MC2 operator the AI CPU's channel.
+    pub stamps: Vec<u8>,
+    pub ai_cpu: Vec<u8>,
 }
 
 /// What the raw bytes do not say.

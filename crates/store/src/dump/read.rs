@@ -7,7 +7,8 @@ use std::path::Path;
 use protocol::ascend::{Family, Format, L2_RECORD_BYTES, PMU_RECORD_BYTES, has_magic};
 
 use super::{
-    BasicInfo, COLLECTION_FILE, Dump, L2_FILE, Stored, TASK_LOG_FILE, pass_file, releases,
+    AI_CPU_FILE, AI_CPU_RECORD_BYTES, BasicInfo, COLLECTION_FILE, Dump, L2_FILE, STAMPS_FILE,
+    Stored, TASK_LOG_FILE, pass_file, releases,
 };
 use crate::FORMAT;
 use crate::error::{Error, Result, cannot, damaged};
@@ -42,6 +43,9 @@ impl Dump {
             counters: (1..=pass_count).map(read_pass).collect::<Result<_>>()?,
             task_log: read_optional(TASK_LOG_FILE, family.task_log_bytes, true)?,
             l2: read_optional(L2_FILE, L2_RECORD_BYTES, false)?,
+            // Those of an LCCL kernel have another size.
+            stamps: read_optional(STAMPS_FILE, 1, false)?,
+            ai_cpu: read_optional(AI_CPU_FILE, AI_CPU_RECORD_BYTES, false)?,
             info,
             ..Self::default()
         };

@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use super::{COLLECTION_FILE, Dump, INFO_FILE, L2_FILE, Stored, TASK_LOG_FILE, pass_file};
+use super::{
+    AI_CPU_FILE, COLLECTION_FILE, Dump, INFO_FILE, L2_FILE, STAMPS_FILE, Stored, TASK_LOG_FILE,
+    pass_file,
+};
 use crate::FORMAT;
 use crate::error::{Result, cannot};
 use crate::folder::{create_folder, write_json};
@@ -15,7 +18,12 @@ impl Dump {
         for (index, bytes) in self.counters.iter().enumerate() {
             write_file(folder, &pass_file(index + 1), bytes)?;
         }
-        for (name, bytes) in [(TASK_LOG_FILE, &self.task_log), (L2_FILE, &self.l2)] {
+        for (name, bytes) in [
+            (TASK_LOG_FILE, &self.task_log),
+            (L2_FILE, &self.l2),
+            (STAMPS_FILE, &self.stamps),
+            (AI_CPU_FILE, &self.ai_cpu),
+        ] {
             if !bytes.is_empty() {
                 write_file(folder, name, bytes)?;
             }

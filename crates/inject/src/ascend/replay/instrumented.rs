@@ -17,7 +17,7 @@ use crate::ascend::kernels::Code;
 use crate::engine::{Declined, DeviceMemory};
 use crate::probes::{submit, submit_with};
 
-const INSTRUCTION_PROFILING: u32 = 0x80_0000;
+const INSTRUCTION_PROFILING: u64 = 0x80_0000;
 const SAMPLING_PERIOD: u32 = 32;
 
 /// `None` if the controller is gone.

@@ -12,6 +12,7 @@ use protocol::packet::Measurement;
 use protocol::settings::ProfileSettings;
 
 use super::passes::Queued;
+use super::stamps::{STAMP_BYTES, Stamps};
 use crate::ascend::api::*;
 use crate::ascend::channels::{self, Counting, Tap};
 use crate::ascend::driver;
@@ -21,14 +22,15 @@ use crate::host::poll;
 
 /// For the records of a task that has ended.
 const LONGEST_DELAY: Duration = Duration::from_secs(2);
-const AI_CORE_METRICS: u32 = 0x4;
-const L2_CACHE: u32 = 0x10;
+const AI_CORE_METRICS: u64 = 0x4;
+const L2_CACHE: u64 = 0x10;
 
 #[derive(Clone, Copy)]
 pub enum Step<'a> {
     Time,
     Count { events: &'a Events, between_marks: bool },
     CountL2,
+    Stamp,
 }
 
 /// A record of the task log, and its ticks.
@@ -41,12 +43,13 @@ pub struct Meter {
     /// Without events, it is the L2 channel.
     counting: Option<(Counting, Option<Events>)>,
     _switch: Option<Switch>,
+    stamps: Option<Stamps>,
 }
 
 /// Has the runtime mark its tasks for some kind of counting, while this lives.
 pub struct Switch {
     device: u32,
-    bits: u32,
+    bits: u64,
 }
 
 pub fn plan_for<'a>(settings: &'a ProfileSettings, npu: &Npu) -> Option<&'a CounterPlan> {
@@ -67,7 +70,7 @@ impl Meter {
         let (log, family) = channels::tap_task_log(npu)
             .zip(npu.family)
             .ok_or("the device's task log cannot be read")?;
-        Ok(Self { npu, family, log, counting: None, _switch: None })
+        Ok(Self { npu, family, log, counting: None, _switch: None, stamps: None })
     }
 
     /// Where this fails, the pass can still be timed.
@@ -75,6 +78,10 @@ impl Meter {
         let family = self.family;
         let (channel, config, events, bits) = match step {
             Step::Time => return Ok(()),
+            Step::Stamp => {
+                self.stamps = Some(Stamps::start(self.npu.device.index));
+                return Ok(());
+            }
             Step::Count { events, between_marks } => {
                 let bits = if family.format == Format::Hwts { AI_CORE_METRICS } else { 0 };
                 (
@@ -97,9 +104,10 @@ impl Meter {
     }
 
     /// The tasks have ended. Each gets one sample, and what was counted of it.
-    pub fn finish(self, tasks: &[Queued], into: &mut [Measurement]) -> Result<(), Declined> {
+    pub fn finish(mut self, tasks: &[Queued], into: &mut [Measurement]) -> Result<(), Declined> {
         let current_mhz = driver::current_mhz(self.npu.device.index);
         let logs = self.logs_of(tasks).ok_or("the task log has no time for the replay")?;
+        let stamps = self.stamps.take().map(Stamps::finish);
         for ((queued, log), measurement) in tasks.iter().zip(logs).zip(&mut *into) {
             let ticks = u128::from(log[1].0.wrapping_sub(log[0].0));
             let khz = u128::from(self.npu.counter_khz.max(1));
@@ -107,6 +115,12 @@ impl Meter {
             let collected = measurement.ascend.get_or_insert_default();
             collected.task_log.extend(log.iter().flat_map(|(_, record)| record));
             collected.timed.push(queued.task);
+            // The launches of a range follow each other, and each has the stamps of its time.
+            let own = stamps.iter().flat_map(|it| it.as_chunks::<STAMP_BYTES>().0).filter(|it| {
+                tasks.len() == 1
+                    || (log[0].0..=log[1].0).contains(&u64::from_ne_bytes(it.as_chunks().0[0]))
+            });
+            collected.stamps.extend(own.flatten());
             collected.current_mhz = current_mhz;
         }
         let collected = into.iter_mut().map(|it| it.ascend.get_or_insert_default());
@@ -193,7 +207,7 @@ impl Meter {
 }
 
 impl Switch {
-    pub fn on(device: u32, bits: u32) -> Self {
+    pub fn on(device: u32, bits: u64) -> Self {
         let switch = Self { device, bits };
         switch.send(1);
         switch
@@ -202,9 +216,12 @@ impl Switch {
     /// `kind` is 1 to start and 2 to stop.
     fn send(&self, kind: u32) {
         let mut command = [0; 1356];
-        (command[0], command[4], command[5]) = (self.bits, 1, self.device);
+        (command[0], command[1]) = (self.bits as u32, (self.bits >> 32) as u32);
+        (command[4], command[5]) = (1, self.device);
         (command[69], command[70]) = (u32::MAX, kind);
-        rtProfSetProSwitch(In::of(&command), size_of_val(&command) as u32);
+        // The high bits are for another module than the runtime.
+        let send = if command[1] == 0 { rtProfSetProSwitch } else { profSetProfCommand };
+        send(In::of(&command), size_of_val(&command) as u32);
     }
 }
 

@@ -10,6 +10,7 @@ mod observer;
 mod passes;
 mod range;
 mod relaunch;
+mod stamps;
 
 use protocol::packet::Measurement;
 use protocol::record::Grid;

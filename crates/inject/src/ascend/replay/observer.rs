@@ -35,6 +35,9 @@ impl Observer {
         let step = meter::plan_for(profiler.settings, npu)
             .and_then(|it| meter::steps(it).nth(pass as usize));
         let mut meter = Meter::new(npu)?;
+        if pass == 0 && profiler.session.settings.probes.stamps {
+            meter.start(Step::Stamp).ok();
+        }
         let refusal = meter.start(step.unwrap_or(Step::Time)).err();
         let (lane, blocks) = (Lane { stream: candidate.stream }, describe::blocks(candidate.grid));
         Ok(Self { meter, lane, blocks, refusal, closed })

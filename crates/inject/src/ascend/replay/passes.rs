@@ -96,6 +96,9 @@ impl ReplayTogether for Passes<'_> {
                 break;
             }
         }
+        if self.profiler.session.settings.probes.stamps {
+            self.run(Step::Stamp, into)?;
+        }
         into.iter_mut().for_each(|measurement| measurement.notes.extend(notes.clone()));
         Ok(())
     }
