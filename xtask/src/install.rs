@@ -15,8 +15,11 @@ pub const OPENCL: &[Package] = &[
     ("pocl-opencl-icd", "test -e /etc/OpenCL/vendors/pocl.icd"),
 ];
 
-pub const TESTS: &[Package] =
-    &[("clblast-tests", "command -v clblast_test_xaxpy"), ("clpeak", "command -v clpeak")];
+pub const TESTS: &[Package] = &[
+    ("clblast-tests", "command -v clblast_test_xaxpy"),
+    ("clpeak", "command -v clpeak"),
+    ("chromium", "command -v chromium"),
+];
 
 pub const COUNTING: &[Package] = &[
     ("clang-15", "command -v clang-15"),

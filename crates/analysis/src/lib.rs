@@ -5,10 +5,13 @@
 pub mod ascend;
 mod busy;
 pub mod cuda;
+pub mod diff;
 mod durations;
 mod explain;
+pub mod findings;
 mod groups;
 pub mod names;
+pub mod picture;
 mod probed;
 mod profiles;
 mod ranges;
@@ -16,8 +19,10 @@ mod results;
 mod roofline;
 pub mod source_map;
 mod summarise;
+pub mod timeline;
+pub mod top;
 
-pub use durations::Timing;
+pub use durations::{Distribution, Timing};
 pub use groups::{MetricGroup, MetricGroups};
 pub use probed::PluginTable;
 pub use results::*;

@@ -29,6 +29,8 @@ pub enum Command {
     Op(Profile),
     /// Print a run
     Report(Report),
+    /// Compare two runs kernel by kernel
+    Diff(crate::diff::Diff),
     /// The process of a plugin
     #[command(hide = true)]
     PluginHost { folder: PathBuf },
@@ -45,7 +47,7 @@ pub enum Command {
     RunKernel { config: PathBuf },
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Target {
     /// Parent of the new run folder
     #[arg(long, value_name = "DIR", default_value = ".")]
@@ -163,6 +165,10 @@ pub struct ProfileOptions {
 
     #[command(flatten)]
     pub probes: crate::probes::ProbeOptions,
+
+    #[command(flatten)]
+    pub top: crate::top::Top,
+
     /// Keep the simulator's logs as files. A device's dump/ folder is always kept
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
@@ -235,18 +241,19 @@ pub struct Report {
     #[arg(default_value = ".")]
     pub run: PathBuf,
 
-    #[arg(long, value_enum, default_value = "table")]
-    pub format: Format,
+    /// [default: what the name after -o implies, or else table]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 
-    /// A row for each launch (csv, json)
+    /// A row for each launch (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub launches: bool,
 
-    /// A row for each copy, fill and map (csv, json)
+    /// A row for each copy, fill and map (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub transfers: bool,
 
-    /// A row for each range and mark (csv, json)
+    /// A row for each range and mark (csv, json, parquet)
     #[arg(long, group = "rows")]
     pub ranges: bool,
 
@@ -264,6 +271,21 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn format(&self) -> Format {
+        let extension = self.output.as_ref().and_then(|file| file.extension()?.to_str());
+        let name = extension.map(|it| if it == "pftrace" { "perfetto" } else { it });
+        let implied = name.and_then(|name| Format::from_str(name, true).ok());
+        self.format.or(implied).unwrap_or(Format::Table)
+    }
+
+    fn conflict(&self) -> Option<&'static str> {
+        match self.format() {
+            Format::Csv | Format::Json => None,
+            Format::Parquet => self.profiles.then_some("--profiles needs --format csv"),
+            _ => self.listing().and(Some("a listing of rows needs --format csv, json or parquet")),
+        }
+    }
+
     pub fn listing(&self) -> Option<Listing> {
         let flags = [self.launches, self.transfers, self.ranges];
         let listings = [Listing::Launches, Listing::Transfers, Listing::Ranges];
@@ -276,6 +298,10 @@ pub enum Format {
     Table,
     Json,
     Csv,
+    Html,
+    Perfetto,
+    Chrome,
+    Parquet,
 }
 
 /// The command line. Under the name `msopprof`, it is that of `op`.
@@ -302,9 +328,7 @@ pub fn parse(version: String) -> Command {
     let matches = grammar.try_get_matches_from_mut(words()).unwrap_or_else(|error| error.exit());
     let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let conflict = match (&mut command, matches.subcommand()) {
-        (Command::Report(it), _) if it.format == Format::Table && it.listing().is_some() => {
-            Some("a listing of rows needs --format csv or --format json".into())
-        }
+        (Command::Report(it), _) => it.conflict().map(String::from),
         (Command::Profile(it) | Command::Op(it), Some((name, given))) => {
             it.options.console = name == "op";
             it.options.metrics_given =

@@ -9,7 +9,7 @@ use runner::{Config, Mode};
 use store::{Outcome, RunFolder};
 
 use crate::args::{Profile, ProfileOptions, RUN_KERNEL};
-use crate::{record, results, say, settings};
+use crate::{results, say, settings, top};
 
 /// Returns our exit status.
 pub fn run(Profile { options, mut target, source }: Profile) -> Result<u8> {
@@ -26,7 +26,7 @@ pub fn run(Profile { options, mut target, source }: Profile) -> Result<u8> {
         let words = line.as_bytes().split(|&byte| byte == b' ').filter(|word| !word.is_empty());
         target.command = words.map(|word| OsStr::from_bytes(word).into()).collect();
     }
-    Ok(record::run(target, Some(options))?.0)
+    top::run(target, options)
 }
 
 /// The child that `--config` starts.

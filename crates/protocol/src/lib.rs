@@ -8,6 +8,7 @@ pub mod ascend;
 pub mod bulk;
 pub mod packet;
 pub mod pattern;
+pub mod pick;
 pub mod probes;
 pub mod record;
 pub mod ring;

@@ -6,6 +6,7 @@ mod counting;
 mod cuda;
 mod measure;
 mod opencl;
+mod reports;
 
 use anyhow::{Result, ensure};
 
@@ -22,6 +23,8 @@ const GROUPS: &[Group] = &[
     ("ascend-trace", ascend::trace_cost),
     ("ascend-replay", ascend::replay_cost),
     ("ascend-analysis", ascend::analysis_cost),
+    ("reports", reports::formats),
+    ("diff", reports::diff_gate),
 ];
 
 /// These run only when they are named.
