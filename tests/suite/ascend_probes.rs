@@ -358,7 +358,7 @@ fn an_mc2_dump_of_msopprof_s_gives_all_its_tracks() {
     let ai_cpu =
         |kind: u64, data: &[u64]| record(256, &[&[6000 << 16 | kind << 32, 0, 0], data].concat());
     let stamp = |ticks, id: u64| words(&[ticks, 25 << 16 | id << 32, 0x40]);
-    let info = "Op Name=fused\nBlock Dim=1\nRun Soc Version=Ascend910B3\nIs MC2=1\n";
+    let info = "Op Name=fused\nBlock Dim=1\nRun Soc Version=Ascend910B3\nDevice Id=0\nPid=1\nCurrent Freq=1800\nRated Freq=1800\nIs MC2=1\n";
     let copy = [0x628f_0043_a268_d0cf, 0, 1, 3 << 32, 0, 0, 0, 0, 0, 0, 4096, 7, 4 | 2 << 16];
     let files = [
         ("op_basic_info.txt", info.into()),

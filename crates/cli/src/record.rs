@@ -22,7 +22,8 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
     let wanted = probes::wanted(target.keep_builds, options);
     let probes = wanted.settings();
     let instrumenter = Arc::new(Instrumenter::new(wanted, &cache, folder.path(), |it| say(it)));
-    let launcher = Launcher { command: target.command, variables, instrumenter };
+    let launcher =
+        Launcher { command: target.command, variables, instrumenter, schedule: target.schedule };
     let again = options.filter(|it| it.replay_mode == Replay::Application);
     let again = again.map(|options| Application::new(&launcher, options));
 

@@ -28,7 +28,7 @@ pub struct Wanted {
 
 impl Wanted {
     /// Whether there is something that only instrumentation can give, on any runtime.
-    pub(crate) fn needs_passes(&self) -> bool {
+    pub fn needs_passes(&self) -> bool {
         self.memory_detail || self.source || !self.plugins.is_empty() || self.needs_a_950()
     }
 
