@@ -4,19 +4,20 @@
 use std::collections::HashMap;
 use std::io::stdin;
 use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use analysis::{ProfileResult, Summary, Variant};
 use anyhow::{Result, bail};
-use protocol::ascend::Family;
-use protocol::settings::Settings;
+use protocol::ascend::{ASCEND_950, Family};
+use protocol::settings::{ProfileSettings, ReplayMode, Settings};
 use rustix::fs::{SeekFrom, seek, tell};
 use store::{Outcome, Run, RunFolder};
 
 use crate::args::ProfileOptions;
 use crate::collection::Launcher;
 use crate::program::Ending;
-use crate::{say, settings};
+use crate::{probes, say, settings};
 
 /// Without counters to decide it, enough for a median.
 const STARTS_FOR_TIMING: u32 = 3;
@@ -67,19 +68,11 @@ impl<'a> Application<'a> {
                 );
             }
             say(format_args!("starting the program again, for pass {start} of {starts}"));
-            let _ = self.input_offset.map(|offset| seek(stdin(), SeekFrom::Start(offset)));
-            let scratch = folder.path().join(SCRATCH_FOLDER);
-            let again = Arc::new(RunFolder::create(
-                &scratch,
-                Vec::new(),
-                Some(settings::stored(self.options)),
-            )?);
-            let settings = Settings { profile: Some(settings::served(self.options, start - 1)) };
-            let outcome;
-            (*ending, outcome) = self.launcher.collect(&again, settings)?;
-            again.close(outcome)?;
-
-            let later_run = Run::open(again.path())?;
+            let settings = Settings {
+                profile: Some(settings::served(self.options, start - 1)),
+                ..Settings::default()
+            };
+            let (again, later_run) = self.start_again(folder, settings, ending)?;
             let later = analysis::summarise(&later_run);
             if let Some(difference) = selected_difference(&first, &later) {
                 bail!(
@@ -92,7 +85,63 @@ impl<'a> Application<'a> {
             add_pass(folder, &mut run, &later_run, &later)?;
             again.discard();
         }
+        self.add_instrumented(folder, &mut run, ending)
+    }
+
+    /// Instrumented passes are checked against a plain one, so their start replays each kernel.
+    fn add_instrumented(
+        &self,
+        folder: &RunFolder,
+        run: &mut Run,
+        ending: &mut Ending,
+    ) -> Result<()> {
+        let wanted = probes::wanted(false, Some(self.options));
+        // Counters give the roofline of a GPU, and of every NPU but the 950.
+        let gains = |(place, profile): &(PathBuf, store::Profile)| match run.dump(place) {
+            _ if wanted.needs_passes() => true,
+            Some(dump) => dump.is_ok_and(|it| Family::of_soc(&it.info.soc) == Some(&ASCEND_950)),
+            None => profile.counters.is_empty(),
+        };
+        let probes = wanted.settings();
+        if !probes.instrument
+            || !run.profiles.iter().any(gains)
+            || ending.has_failed()
+            || ending.interrupted
+        {
+            return Ok(());
+        }
+        say("starting the program again, for the instrumented passes");
+        let (replay, served) = (ReplayMode::Kernel, settings::served(self.options, 0));
+        let profile = Some(ProfileSettings { replay, warm_up: 0, repeat: 1, ..served });
+        let (_, later) = self.start_again(folder, Settings { profile, probes }, ending)?;
+        for (place, profile) in &mut run.profiles {
+            let Some((_, found)) = later.profiles.iter().find(|it| it.0 == *place) else {
+                continue;
+            };
+            profile.probed.clone_from(&found.probed);
+            profile
+                .notes
+                .extend(found.reason.iter().map(|it| format!("It was not instrumented: {it}.")));
+            folder.write_profile(place, profile)?;
+        }
         Ok(())
+    }
+
+    fn start_again(
+        &self,
+        folder: &RunFolder,
+        settings: Settings,
+        ending: &mut Ending,
+    ) -> Result<(Arc<RunFolder>, Run)> {
+        let _ = self.input_offset.map(|offset| seek(stdin(), SeekFrom::Start(offset)));
+        let (scratch, options) =
+            (folder.path().join(SCRATCH_FOLDER), settings::stored(self.options));
+        let again = Arc::new(RunFolder::create(&scratch, Vec::new(), Some(options))?);
+        let outcome;
+        (*ending, outcome) = self.launcher.collect(&again, settings)?;
+        again.close(outcome)?;
+        let run = Run::open(again.path())?;
+        Ok((again, run))
     }
 
     fn starts(&self, run: &Run) -> u32 {

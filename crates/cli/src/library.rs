@@ -47,6 +47,11 @@ pub fn variables() -> Result<Vec<(&'static str, OsString)>> {
     Ok(variables)
 }
 
+/// The private folder that holds the library, and all else that is kept between runs.
+pub fn cache_folder() -> Result<PathBuf> {
+    Ok(install()?.with_file_name(""))
+}
+
 /// Of any release, as `kernscope env` may have left it in the environment.
 fn is_ours(library: &OsStr) -> bool {
     Path::new(library).file_name().is_some_and(|name| name.as_bytes().starts_with(b"libkernscope-"))

@@ -6,9 +6,11 @@ mod application;
 mod args;
 mod collection;
 mod control;
+mod custom_input;
 mod diff;
 mod library;
 mod on_demand;
+mod probes;
 mod profile;
 mod program;
 mod record;
@@ -43,6 +45,12 @@ fn run() -> anyhow::Result<u8> {
             simulator::timeline_detail::run_capture(&capture, &binary)
         }
         Command::Report(report) => show::run(&report).map(|()| 0),
+        Command::PluginHost { folder } => instrument::host_plugin(&folder).map(|()| 0),
+        Command::OpenclRunner { folder } => instrument::run_opencl(&folder).map(|()| 0),
+        Command::ProbeControl { plugin, architecture, output } => {
+            instrument::write_control_file(&plugin, &architecture, &output).map(|()| 0)
+        }
+        Command::Recompile { words } => instrument::recompile(&words).map(|()| 0),
         Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
         Command::Serve(request) => on_demand::serve(request).map(|()| 0),
         Command::Control(request) => request.run().map(|()| 0),

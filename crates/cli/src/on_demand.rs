@@ -11,13 +11,14 @@ use std::{env, fs, io, path, thread};
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, Parser};
 use collect::{Collector, Endpoint, processes};
+use instrument::Instrumenter;
 use protocol::OUTPUT_VARIABLE;
 use protocol::settings::{ProfileSettings, Settings};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use store::{Outcome, Run, RunFolder};
 
 use crate::schedule::Schedule;
-use crate::{library, results};
+use crate::{library, probes, results};
 
 /// The schedule's options, split by spaces.
 const OPTIONS_VARIABLE: &str = "KERNSCOPE_OPTIONS";
@@ -94,8 +95,12 @@ pub fn serve(request: Serve) -> Result<()> {
             .on_demand(program)?,
     );
     // With nothing selected yet, the processes only keep track of what a replay would need.
-    let settings = Settings { profile: Some(ProfileSettings::default()) };
-    let collector = Collector::new(endpoint, folder.clone(), settings, || ());
+    let wanted = probes::wanted(false, None);
+    let settings =
+        Settings { profile: Some(ProfileSettings::default()), probes: wanted.settings() };
+    let cache = library::cache_folder()?;
+    let instrumenter = Arc::new(Instrumenter::new(wanted, &cache, folder.path(), |_| ()));
+    let collector = Collector::new(endpoint, folder.clone(), settings, instrumenter, || ());
     let _kept = schedule.keep(collector.remote(), folder.path())?;
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     env::set_current_dir("/")?;

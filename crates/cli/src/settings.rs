@@ -56,6 +56,7 @@ pub fn stored(options: &ProfileOptions) -> store::ProfileOptions {
             .join(","),
         metrics_as_collected: !options.metrics_given,
         simulator: options.simulator,
+        stamp_names: options.probes.custom_input.clone().map(|it| it.0),
         chosen: options.top.chosen.clone(),
     }
 }

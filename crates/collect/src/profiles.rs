@@ -49,12 +49,14 @@ impl Profiles {
         run: &RunFolder,
         id: u32,
         measurement: Option<Box<Measurement>>,
+        probed: Option<store::Probed>,
     ) -> store::Result<()> {
         let Some((folder, profile)) = self.open.remove(&id) else { return Ok(()) };
         if let Some(measurement) = measurement {
             let Measurement { samples_ns, reason, counters, notes, ascend } = *measurement;
             let counters = counters.into_iter().filter(|(_, value)| value.is_finite()).collect();
-            let profile = Profile { samples_ns, reason, counters, notes, ..profile };
+            let probed = probed.filter(|_| reason.is_none());
+            let profile = Profile { samples_ns, reason, counters, probed, notes, ..profile };
             run.write_profile(&folder, &profile)?;
             return ascend.map_or(Ok(()), |it| {
                 dumps::write(run, &folder, &profile, self.requested_groups.as_deref(), it)

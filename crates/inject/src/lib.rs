@@ -16,6 +16,7 @@ mod engine;
 mod host;
 mod on_demand;
 mod opencl;
+mod probes;
 mod ranges;
 mod session;
 mod writer;

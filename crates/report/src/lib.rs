@@ -12,6 +12,7 @@ mod listing;
 pub mod msopprof;
 pub mod parquet;
 pub mod perfetto;
+pub mod plugin_tables;
 mod screen;
 mod shorten;
 pub mod simulations;

@@ -41,6 +41,9 @@ pub struct ProfileOptions {
     /// Whether the program ran on Ascend's simulator, which times only the selected launches.
     #[serde(default)]
     pub simulator: bool,
+    /// From `--custom-input`, by id.
+    #[serde(default)]
+    pub stamp_names: Option<BTreeMap<u32, String>>,
     /// With `--top`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub chosen: Vec<Chosen>,
@@ -239,5 +242,7 @@ pub struct Profile {
     pub reason: Option<String>,
     /// Hardware counters, by the runtime's own names.
     pub counters: BTreeMap<String, f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probed: Option<crate::Probed>,
     pub notes: Vec<String>,
 }

@@ -2,6 +2,7 @@
 //! `docs/performance.md` gives the method.
 
 mod ascend;
+mod counting;
 mod cuda;
 mod measure;
 mod opencl;
@@ -19,6 +20,7 @@ const GROUPS: &[Group] = &[
     ("launch", opencl::launch_cost),
     ("scale", opencl::scale),
     ("start", opencl::child_start),
+    ("counting", counting::beside_oclgrind),
     ("ascend-trace", ascend::trace_cost),
     ("ascend-replay", ascend::replay_cost),
     ("ascend-analysis", ascend::analysis_cost),

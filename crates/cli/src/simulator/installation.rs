@@ -6,11 +6,13 @@ use std::{env, fs, path};
 
 use analysis::simulator::{Metrics, Model};
 use anyhow::{Context, Result, bail};
+use instrument::Instrumenter;
 use protocol::ascend::simulator::{LOG_VARIABLE, RUNTIME_LIBRARY, SOC_VARIABLE, Settings};
 use protocol::ascend::{ASCEND_310P, ASCEND_910B, ASCEND_950, Family};
 use store::simulator::Spool;
 
 use crate::collection::Launcher;
+use crate::library;
 
 const PATH_VARIABLE: &str = "LD_LIBRARY_PATH";
 const CONFIG_VARIABLE: &str = "CAMODEL_CONFIG_PATH";
@@ -132,7 +134,9 @@ impl Installation {
             variables.push((CONFIG_VARIABLE, config.into()));
         }
         let unset = &["ASCEND_RT_VISIBLE_DEVICES"];
-        Ok(Launcher { command, variables, unset, ..Launcher::default() })
+        // Nothing is instrumented on the simulator.
+        let idle = Instrumenter::new(Default::default(), &library::cache_folder()?, &logs, |_| ());
+        Ok(Launcher { unset, ..Launcher::new(command, variables, idle) })
     }
 
     /// Writes edited copies of its settings, and gives whether there are any.

@@ -49,7 +49,8 @@ pub fn run(Request { profile, options: own }: Request) -> Result<u8> {
     (launcher.timeout, launcher.schedule) = (timeout, target.schedule);
     let simulator = Some(installation.settings(metrics, options.dump));
     let profile = Some(ProfileSettings { simulator, ..settings::served(&options, 0) });
-    let (ending, mut outcome) = launcher.collect(&folder, Settings { profile })?;
+    let (ending, mut outcome) =
+        launcher.collect(&folder, Settings { profile, ..Settings::default() })?;
 
     let run = Run::open(folder.path())?;
     for (place, profile) in &run.profiles {

@@ -87,7 +87,8 @@ impl Simulator<'_> {
             Selection { count: 1, ..Selection::default() },
         );
         let profile = Some(ProfileSettings { simulator, selection, ..ProfileSettings::default() });
-        let (ending, outcome) = launcher.collect(&folder, Settings { profile })?;
+        let (ending, outcome) =
+            launcher.collect(&folder, Settings { profile, ..Settings::default() })?;
         self.interrupted = ending.interrupted;
         folder.close(outcome)?;
 

@@ -29,6 +29,28 @@ pub struct Launch<'a> {
     pub subject: Subject<'a>,
     pub grid: Grid,
     pub stream: Stream,
+    pub extras: Extras,
+}
+
+/// What else it takes to make the launch with another binary.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    /// A launch has one of these two kinds of settings, or none.
+    pub attributes: Opaque,
+    pub task_config: Opaque,
+    pub shared_bytes: usize,
+}
+
+impl Launch<'_> {
+    #[inline(always)]
+    pub fn with_attributes(self, attributes: Opaque) -> Self {
+        Self { extras: Extras { attributes, ..self.extras }, ..self }
+    }
+
+    #[inline(always)]
+    pub fn with_task_config(self, task_config: Opaque) -> Self {
+        Self { extras: Extras { task_config, ..self.extras }, ..self }
+    }
 }
 
 /// Blocks, and the threads of each if the kernel has any.
@@ -114,10 +136,13 @@ fn profiled(
 ) -> Status {
     let session = profiler.session;
     let turn = shield(|| {
-        let Subject::Core(_, arguments) = launch.subject else { return None };
+        let Subject::Core(code, arguments) = launch.subject else { return None };
         let (found, npu) = (launch.found(session)?, npu::of(session, launch.stream)?);
-        let Launch { grid, stream, .. } = *launch;
-        profile::before(profiler, profile::Candidate { npu, found, grid, stream, arguments, again })
+        let Launch { grid, stream, extras, .. } = *launch;
+        profile::before(
+            profiler,
+            profile::Candidate { npu, code, found, grid, stream, arguments, extras, again },
+        )
     });
     let passage = turn.as_ref().is_none_or(|it| !it.holds_gate()).then(|| pass_gate(session));
     let (status, task) =

@@ -21,9 +21,9 @@ pub trait ReplayTogether {
     }
 }
 
-pub struct Alone<R>(pub R);
+pub struct Alone<'a, R>(pub &'a mut R);
 
-impl<R: Replay> ReplayTogether for Alone<R> {
+impl<R: Replay> ReplayTogether for Alone<'_, R> {
     fn warm_up(&mut self) -> Result<(), Declined> {
         self.0.pass().map(drop)
     }
@@ -45,7 +45,7 @@ impl Profiler {
     pub fn measure_together(
         self,
         launches: usize,
-        mut replay: impl ReplayTogether,
+        replay: &mut impl ReplayTogether,
     ) -> Result<Vec<Measurement>, Declined> {
         loop {
             let mut measurements = vec![Measurement::default(); launches];

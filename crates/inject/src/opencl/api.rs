@@ -11,12 +11,14 @@ real_functions! {
 
     fn clGetPlatformInfo(of: Platform, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetDeviceInfo(of: Device, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
+    fn clGetContextInfo(of: Context, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetCommandQueueInfo(of: Queue, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetProgramInfo(of: Program, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetProgramBuildInfo(of: Program, on: Device, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetKernelInfo(of: Kernel, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetMemObjectInfo(of: Mem, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetImageInfo(of: Mem, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
+    fn clGetSamplerInfo(of: Sampler, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetEventInfo(of: Event, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
     fn clGetEventProfilingInfo(of: Event, what: u32, room: usize, value: Out<u8>, size: Out<usize>) -> Status;
 
@@ -29,6 +31,9 @@ real_functions! {
     fn clRetainMemObject(memory: Mem) -> Status;
     fn clReleaseMemObject(memory: Mem) -> Status;
     fn clSetMemObjectDestructorCallback(memory: Mem, callback: extern "C" fn(Mem, Address), data: Address) -> Status;
+
+    fn clRetainProgram(program: Program) -> Status;
+    fn clReleaseProgram(program: Program) -> Status;
 
     fn clCreateKernel(program: Program, name: In<c_char>, status: Out<Status>) -> Kernel;
     fn clCloneKernel(kernel: Kernel, status: Out<Status>) -> Kernel;
@@ -47,6 +52,7 @@ real_functions! {
     fn clEnqueueBarrierWithWaitList(queue: Queue, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueNDRangeKernel(queue: Queue, kernel: Kernel, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueReadBuffer(queue: Queue, from: Mem, blocking: Bool, offset: usize, size: usize, to: Address, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
+    fn clEnqueueReadImage(queue: Queue, from: Mem, blocking: Bool, origin: Sizes, region: Sizes, row: usize, slice: usize, to: Address, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueCopyBuffer(queue: Queue, from: Mem, to: Mem, from_offset: usize, to_offset: usize, size: usize, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueCopyBufferRect(queue: Queue, from: Mem, to: Mem, from_origin: Sizes, to_origin: Sizes, region: Sizes, from_row: usize, from_slice: usize, to_row: usize, to_slice: usize, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
     fn clEnqueueCopyImage(queue: Queue, from: Mem, to: Mem, from_origin: Sizes, to_origin: Sizes, region: Sizes, count: u32, waits: In<Event>, event: Out<Event>) -> Status;
@@ -109,10 +115,12 @@ macro_rules! queries {
 queries! {
     Platform: |it| clGetPlatformInfo(it);
     Device: |it| clGetDeviceInfo(it);
+    Context: |it| clGetContextInfo(it);
     Queue: |it| clGetCommandQueueInfo(it);
     Program: |it| clGetProgramInfo(it);
     Kernel: |it| clGetKernelInfo(it);
     Mem: |it| clGetMemObjectInfo(it);
+    Sampler: |it| clGetSamplerInfo(it);
     Event: |it| clGetEventInfo(it);
     ImageOf: |Self(image)| clGetImageInfo(image);
     TimesOf: |Self(event)| clGetEventProfilingInfo(event);
@@ -158,6 +166,7 @@ macro_rules! owned {
 
 owned! {
     Queue: clReleaseCommandQueue;
+    Program: clReleaseProgram;
     Kernel: clReleaseKernel;
     Mem: clReleaseMemObject;
     Event: clReleaseEvent;
