@@ -1,8 +1,11 @@
 //! Runs real programs under the real `kernscope` binary. `cargo xtask test` installs what they need.
 
+mod ascend_probes;
 mod ascend_profile;
 mod ascend_trace;
+mod builds;
 mod command_line;
+mod counting;
 mod cuda;
 mod cuda_gpu;
 mod diff;
@@ -15,6 +18,7 @@ mod made_run;
 mod msprof_op;
 mod on_demand;
 mod page;
+mod plugins;
 mod ranges;
 mod real_programs;
 mod replay;

@@ -28,7 +28,11 @@ fn main() -> Result<()> {
 }
 
 fn test(workspace: &Workspace, filters: &[String]) -> Result<()> {
-    install::system_packages(workspace, &[install::OPENCL, install::TESTS].concat())?;
+    install::system_packages(
+        workspace,
+        &[install::OPENCL, install::TESTS, install::COUNTING].concat(),
+    )?;
+    install::new_pocl(workspace)?;
     install::python_packages(workspace, &["pyopencl", "mako", "perfetto", "duckdb", "playwright"])?;
     Ok(cmd!(workspace.shell, "cargo test --workspace --locked {filters...}").run()?)
 }

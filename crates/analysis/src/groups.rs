@@ -18,6 +18,12 @@ pub enum MetricGroup {
     KernelScale,
     /// Runs the launch again on Ascend's simulator.
     TimelineDetail,
+    /// This and the following take instrumented passes.
+    MemoryDetail,
+    Source,
+    PipeTimeline,
+    InstrTimeline,
+    PcSampling,
 }
 
 use MetricGroup::*;
@@ -26,7 +32,7 @@ use MetricGroup::*;
 pub type MetricGroups = BTreeSet<MetricGroup>;
 
 impl MetricGroup {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 16] = [
         ArithmeticUtilization,
         L2Cache,
         Memory,
@@ -38,6 +44,11 @@ impl MetricGroup {
         Roofline,
         KernelScale,
         TimelineDetail,
+        MemoryDetail,
+        Source,
+        PipeTimeline,
+        InstrTimeline,
+        PcSampling,
     ];
 
     /// The seven that each have a CSV file.
@@ -63,7 +74,12 @@ impl MetricGroup {
                 }
             }
         }
-        if default || groups.contains(&Roofline) || groups.iter().eq([&KernelScale]) {
+        if groups.contains(&PipeTimeline) && groups.contains(&InstrTimeline) {
+            return Err("PipeTimeline and InstrTimeline exclude each other".into());
+        }
+        groups.extend(groups.contains(&PcSampling).then_some(Source));
+        default |= groups.contains(&Roofline) || groups.contains(&MemoryDetail);
+        if default || groups.iter().eq([&KernelScale]) {
             groups.extend(Self::DEFAULT);
         }
         Ok(groups)

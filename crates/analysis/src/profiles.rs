@@ -7,7 +7,7 @@ use store::{Profile, Run};
 use crate::durations::Durations;
 use crate::names::demangle;
 use crate::simulator::SimulationResult;
-use crate::{ProfileResult, Variant, ascend, cuda};
+use crate::{PluginTable, ProfileResult, Variant, ascend, cuda};
 
 /// What the trace says of the program's own launch.
 pub struct Selected {
@@ -53,7 +53,10 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
         }
     }
     let simulation = run.simulation(folder).map(|it| SimulationResult::of(folder, it));
-    ProfileResult {
+    let timeline = on_npu.as_ref().and_then(|launch| launch.timeline.clone());
+    let timeline =
+        timeline.map(|table| PluginTable { plugin: "timestamps".into(), table, sampled: None });
+    let mut result = ProfileResult {
         kernel: profile.kernel.clone(),
         demangled: demangle(&profile.kernel),
         pid: profile.pid,
@@ -76,6 +79,10 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
         advice,
         simulated: on_npu.as_ref().is_some_and(|launch| launch.simulated)
             || simulation.is_some_and(|it| it.stand_in),
+        tables: timeline.into_iter().collect(),
+        instrumented_passes: Vec::new(),
         notes,
-    }
+    };
+    profile.probed.iter().for_each(|probed| crate::probed::add(&mut result, probed));
+    result
 }

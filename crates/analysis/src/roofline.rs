@@ -31,6 +31,8 @@ pub struct Roofline {
     pub bound: Bound,
     /// How near the launch comes to its nearest roof, from 0 to 1.
     pub share_of_roof: f64,
+    /// That roof's unit or memory path.
+    pub nearest_roof: String,
     /// Nearest to its roof first.
     pub points: Vec<RooflinePoint>,
 }
@@ -71,7 +73,9 @@ impl Roofline {
             _ if compute > memory => Bound::Compute,
             _ => Bound::Memory,
         };
-        Some(Self { bound, share_of_roof: compute.max(memory), points })
+        let nearest_roof =
+            if compute > memory { &points[0].compute } else { &points[0].memory }.clone();
+        Some(Self { bound, share_of_roof: compute.max(memory), nearest_roof, points })
     }
 }
 

@@ -39,6 +39,18 @@ pub enum Command {
     Control(crate::control::Control),
     #[command(name = protocol::SERVE_COMMAND, hide = true)]
     Serve(crate::on_demand::Serve),
+    /// The process of a plugin
+    #[command(hide = true)]
+    PluginHost { folder: PathBuf },
+    /// The process of instrumented OpenCL passes
+    #[command(hide = true)]
+    OpenclRunner { folder: PathBuf },
+    /// Have one of CANN's plugins write its control file
+    #[command(hide = true)]
+    ProbeControl { plugin: PathBuf, architecture: String, output: PathBuf },
+    /// Repeat a program's call to its compiler, for a build's replay.sh
+    #[command(hide = true)]
+    Recompile { words: Vec<OsString> },
     #[command(name = RUN_KERNEL, hide = true)]
     RunKernel {
         config: PathBuf,
@@ -54,6 +66,10 @@ pub struct Target {
     /// Parent of the new run folder
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub output: PathBuf,
+
+    /// Keep a folder that repeats each kernel build, and not only those that fail
+    #[arg(long)]
+    pub keep_builds: bool,
 
     #[command(flatten)]
     pub schedule: crate::schedule::Schedule,
@@ -151,7 +167,8 @@ pub struct ProfileOptions {
 
     /// Counter groups, split by commas: Default, BasicInfo (none), PipeUtilization,
     /// ArithmeticUtilization, Memory, MemoryL0, MemoryUB, L2Cache, ResourceConflictRatio,
-    /// Occupancy, Roofline, KernelScale, TimelineDetail
+    /// Occupancy, Roofline, KernelScale, MemoryDetail, Source, PipeTimeline, InstrTimeline,
+    /// PcSampling, TimelineDetail
     #[arg(long, alias = "metrics", value_name = "GROUPS", default_value = "Default")]
     #[arg(value_parser = MetricGroup::parse_list)]
     pub aic_metrics: MetricGroups,
@@ -165,6 +182,9 @@ pub struct ProfileOptions {
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub kill: bool,
+
+    #[command(flatten)]
+    pub probes: crate::probes::ProbeOptions,
 
     #[command(flatten)]
     pub top: crate::top::Top,
@@ -222,7 +242,7 @@ impl ProfileOptions {
                     "--replay-mode application takes a --repeat of at most {MOST_PROGRAM_STARTS}"
                 )
             }
-            _ => return None,
+            _ => return self.probes.conflict(&self.aic_metrics),
         })
     }
 
@@ -240,7 +260,7 @@ pub struct KernelNames {
     pub patterns: NamePatterns,
 }
 
-fn switch() -> impl TypedValueParser<Value = bool> {
+pub fn switch() -> impl TypedValueParser<Value = bool> {
     PossibleValuesParser::new(["on", "off", "true", "false", ""])
         .map(|it| it == "on" || it == "true")
 }
@@ -292,6 +312,10 @@ pub struct Report {
     /// A row for each source line of a simulated launch (csv; the other formats always have them)
     #[arg(long, group = "rows")]
     pub lines: bool,
+
+    /// A row for each cell of the plugins' tables (csv; the other formats always have them)
+    #[arg(long, group = "rows")]
+    pub tables: bool,
 
     /// Write to FILE instead of stdout
     #[arg(short, long, value_name = "FILE")]

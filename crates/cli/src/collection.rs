@@ -7,22 +7,32 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use collect::{Collector, Endpoint};
+use instrument::Instrumenter;
 use protocol::settings::Settings;
 use store::{Outcome, RunFolder};
 
 use crate::program::{Ending, Killer, Program};
 use crate::schedule::Schedule;
 
-#[derive(Default)]
 pub struct Launcher {
     pub command: Vec<OsString>,
     pub variables: Vec<(&'static str, OsString)>,
     pub unset: &'static [&'static str],
     pub timeout: Option<Duration>,
+    pub instrumenter: Arc<Instrumenter>,
     pub schedule: Schedule,
 }
 
 impl Launcher {
+    pub fn new(
+        command: Vec<OsString>,
+        variables: Vec<(&'static str, OsString)>,
+        instrumenter: Instrumenter,
+    ) -> Self {
+        let (unset, timeout, schedule) = Default::default();
+        Self { command, variables, unset, timeout, instrumenter: instrumenter.into(), schedule }
+    }
+
     /// The folder is removed if the program cannot be started.
     pub fn collect(
         &self,
@@ -39,8 +49,13 @@ impl Launcher {
             let killer = Killer::default();
             let on_finished = killer.clone();
             let endpoint = Endpoint::private().context("cannot listen for the program")?;
-            let collector =
-                Collector::new(endpoint, folder.clone(), settings, move || on_finished.kill());
+            let collector = Collector::new(
+                endpoint,
+                folder.clone(),
+                settings,
+                self.instrumenter.clone(),
+                move || on_finished.kill(),
+            );
             let kept = self.schedule.keep(collector.remote(), folder.path())?;
             command.env(protocol::SOCKET_VARIABLE, collector.socket_name());
             anyhow::Ok((Program::start(&mut command, killer)?, collector, kept))

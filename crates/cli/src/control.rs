@@ -65,6 +65,9 @@ pub fn profile_options(words: &[String]) -> Result<ProfileOptions, String> {
         _ if options.wants_timeline_detail() => {
             Err("TimelineDetail is not for a program that is running".into())
         }
+        [_] if crate::probes::wanted(false, Some(&options)).needs_passes() => {
+            Err("groups that instrument the kernel are not for a program that is running".into())
+        }
         [_] => Ok(options),
         [word, ..] => Err(format!("{} is not an option", word.display())),
         [] => Err("an option lacks its value".into()),

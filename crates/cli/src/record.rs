@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use instrument::Instrumenter;
 use protocol::settings::Settings;
 use store::{Outcome, RunFolder};
 
@@ -12,27 +13,30 @@ use crate::args::{ProfileOptions, Replay, Target};
 use crate::collection::Launcher;
 use crate::program::Ending;
 use crate::simulator::timeline_detail;
-use crate::{library, results, say, settings};
+use crate::{library, probes, results, say, settings};
 
 /// Returns our exit status, and the run folder.
 pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathBuf)> {
     let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
-    let launcher = Launcher {
-        command: target.command,
-        variables: library::variables()?,
-        schedule: target.schedule,
-        ..Launcher::default()
-    };
+    let (variables, cache) = (library::variables()?, library::cache_folder()?);
     let options = profile.as_ref();
     let folder = Arc::new(RunFolder::create(&target.output, words, options.map(settings::stored))?);
+    let wanted = probes::wanted(target.keep_builds, options);
+    let probes = wanted.settings();
+    let instrumenter = Instrumenter::new(wanted, &cache, folder.path(), |it| say(it));
+    let launcher = Launcher {
+        schedule: target.schedule,
+        ..Launcher::new(target.command, variables, instrumenter)
+    };
     let again = options.filter(|it| it.replay_mode == Replay::Application);
     let again = again.map(|options| Application::new(&launcher, options));
 
-    let settings = Settings { profile: options.map(|it| settings::served(it, 0)) };
+    let settings = Settings { profile: options.map(|it| settings::served(it, 0)), probes };
     let (mut ending, mut outcome) = launcher.collect(&folder, settings)?;
     if let Some(application) = again {
         ending = application.replay(&folder, ending, &mut outcome);
     }
+    outcome.problems.extend(launcher.instrumenter.problems());
     if let Some(options) = options.filter(|it| it.wants_timeline_detail()) {
         timeline_detail::add(&folder, options, &launcher.variables, ending, &mut outcome)?;
     }

@@ -35,6 +35,7 @@ pub fn run(request: &Report) -> Result<()> {
         (Format::Csv, None) if request.pipes || run.is_of_simulator() => {
             simulations::pipes_csv(summary, out)
         }
+        (Format::Csv, None) if request.tables => report::plugin_tables::csv(summary, out),
         (Format::Csv, None) => csv::kernels(summary, out),
         (Format::Parquet, of) => {
             parquet::listing(summary, run, of.unwrap_or(Listing::Launches), out)

@@ -8,6 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use instrument::Instrumenter;
 use parking_lot::{Condvar, Mutex};
 use protocol::arena::Mapping;
 use protocol::packet::{Reply, Request};
@@ -37,6 +38,7 @@ pub struct Collector {
 pub(crate) struct Shared {
     run: Arc<RunFolder>,
     pub settings: Settings,
+    instrumenter: Arc<Instrumenter>,
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     pub state: Mutex<State>,
     source_ended: Condvar,
@@ -70,14 +72,22 @@ impl Collector {
         endpoint: Endpoint,
         run: Arc<RunFolder>,
         settings: Settings,
+        instrumenter: Arc<Instrumenter>,
         on_all_finished: impl Fn() + Send + Sync + 'static,
     ) -> Self {
         let (state, source_ended) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
         let simulator = settings.profile.as_ref().and_then(|it| it.simulator.clone());
         let simulator = Simulator::new(Spool::of(run.path()), simulator.unwrap_or_default()).into();
-        let shared =
-            Arc::new(Shared { run, settings, on_all_finished, state, source_ended, simulator });
+        let shared = Arc::new(Shared {
+            run,
+            settings,
+            instrumenter,
+            on_all_finished,
+            state,
+            source_ended,
+            simulator,
+        });
         Self { endpoint, shared }
     }
 
@@ -140,6 +150,11 @@ impl Shared {
             Request::Hello { program } => {
                 return self.record(connection, Process { rank: 0, pid, program: text(&program) });
             }
+            Request::Probe => {
+                let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
+                return connection
+                    .send(&Reply::Done, Some(self.instrumenter.answer(&job.into())?.as_fd()));
+            }
             Request::OutputPath { part, device, kernel } => {
                 let (profile, folder, written) =
                     self.state.lock().profiles.start(&self.run, pid, (part, device), text(&kernel));
@@ -147,7 +162,9 @@ impl Shared {
                 Reply::OutputPath { profile, folder }
             }
             Request::Collected { profile, measurement } => {
-                let written = self.state.lock().profiles.finish(&self.run, profile, measurement);
+                let probed = self.instrumenter.take(profile);
+                let written =
+                    self.state.lock().profiles.finish(&self.run, profile, measurement, probed);
                 self.check(written);
                 Reply::Done
             }

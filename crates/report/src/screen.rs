@@ -7,6 +7,7 @@ use crate::shorten;
 const BETWEEN: usize = 2;
 /// Below this, a name says too little.
 const NARROWEST_NAME: usize = 24;
+const NARROWEST_TEXT: usize = 8;
 /// The columns to give up, in this order, before a table is continued below itself.
 const EXPENDABLE: [&str; 3] = ["max", "min", "p95"];
 
@@ -85,6 +86,41 @@ impl Screen {
             self.paint(line.trim_end(), row.checked_sub(1).map_or(Some(Ink::Bold), &ink)) + "\n"
         };
         names.iter().enumerate().map(line).collect()
+    }
+
+    /// For columns that may be text anywhere. Those are cut to fit, the widest first.
+    pub(crate) fn sheet(
+        self,
+        header: Vec<String>,
+        mut rows: Vec<Vec<String>>,
+        is_text: &[bool],
+    ) -> String {
+        rows.insert(0, header);
+        let width_of = |index| {
+            rows.iter().filter_map(|row| row.get(index)).map(|it: &String| it.width()).max()
+        };
+        let mut widths: Vec<_> =
+            (0..is_text.len()).map(|index| width_of(index).unwrap_or(0)).collect();
+        let whole: usize = widths.iter().map(|width| width + BETWEEN).sum();
+        for _ in self.width.unwrap_or(usize::MAX)..whole.saturating_sub(BETWEEN) {
+            let texts = widths
+                .iter_mut()
+                .zip(is_text)
+                .filter(|(width, text)| **text && **width > NARROWEST_TEXT);
+            let Some(widest) = texts.map(|it| it.0).max() else { break };
+            *widest -= 1;
+        }
+        let line = |(index, row): (usize, &Vec<String>)| {
+            let cells =
+                row.iter().zip(widths.iter().zip(is_text)).map(|(cell, (&width, &is_text))| {
+                    let cell = shorten::cut(cell, width);
+                    let blanks = " ".repeat(width - cell.width());
+                    if is_text { cell + &blanks } else { blanks + &cell }
+                });
+            let line = Vec::from_iter(cells).join(&" ".repeat(BETWEEN));
+            self.paint(line.trim_end(), (index == 0).then_some(Ink::Bold)) + "\n"
+        };
+        rows.iter().enumerate().map(line).collect()
     }
 
     pub(crate) fn paint(self, text: &str, ink: Option<Ink>) -> String {

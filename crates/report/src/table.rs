@@ -11,7 +11,7 @@ use crate::shorten;
 use crate::text::{bytes, duration, metric, printable, verdict, work_sizes};
 
 /// Where a name shares its line with a sentence, or goes to a log.
-const BRIEF_NAME: usize = 60;
+pub(crate) const BRIEF_NAME: usize = 60;
 
 #[derive(Clone, Copy)]
 pub enum Length {
@@ -51,6 +51,7 @@ pub fn summary(
         profiles(summary, length, screen),
         metrics(summary, length, screen),
         crate::simulations::text(summary, length, screen),
+        crate::plugin_tables::for_terminal(summary, length, screen),
         summary.notes.iter().map(note).collect(),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();

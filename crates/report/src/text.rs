@@ -36,7 +36,12 @@ pub fn verdict(roofline: &Roofline) -> String {
     match roofline.bound {
         Bound::Compute => format!("Compute bound, at {share:.0}% of the {} peak.", nearest.compute),
         Bound::Memory => format!("Memory bound, at {share:.0}% of the {} peak.", nearest.memory),
-        Bound::Latency => format!("Latency bound, at {share:.0}% of the nearest roof."),
+        Bound::Latency => {
+            format!(
+                "Latency bound, at {share:.0}% of the nearest roof, the {} peak.",
+                roofline.nearest_roof
+            )
+        }
     }
 }
 

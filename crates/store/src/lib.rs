@@ -12,6 +12,7 @@ mod model;
 mod orders;
 mod part_reader;
 mod part_writer;
+mod probed;
 mod rows;
 mod run;
 pub mod simulator;
@@ -22,6 +23,7 @@ pub use model::*;
 pub use orders::{Order, Orders};
 pub use part_reader::{Block, Part};
 pub use part_writer::PartWriter;
+pub use probed::*;
 pub use run::Run;
 
 /// The version of the run folder that this release writes.

@@ -89,4 +89,48 @@ impl Arguments<'_> {
             Self::Unknown => None,
         }
     }
+
+    /// The bytes that the kernel gets, and their placeholders.
+    pub fn layout(self, ffts_address: Option<u64>) -> Option<(Vec<u8>, Vec<[u32; 2]>)> {
+        let plain = |bytes| Some((bytes, Vec::new()));
+        match self {
+            Self::OnHost(..) => plain(self.bytes()?),
+            Self::Placed(_, _, places, count) => {
+                Some((self.bytes()?, places.items(count).collect()))
+            }
+            // Their own address leads what was read.
+            Self::OnDevice(..) => plain(self.bytes()?.split_off(size_of::<Address>())),
+            Self::Either(pointer) => match pointer.get()? {
+                it @ ArgsEx { on_device: 0, .. } => Some((self.bytes()?, it.placeholders())),
+                it => Self::OnDevice(it.args.address() as Address, it.size as usize).layout(None),
+            },
+            Self::Array(function, values) => {
+                let (mut bytes, count) =
+                    (Vec::new(), ask(|count| rtFunctionGetParamCount(function, count)).ok()?);
+                for (index, value) in values.items(count).enumerate() {
+                    let mut offset = 0;
+                    let size = ask(|size| {
+                        rtFunctionGetParamInfo(function, index, Out::of(&mut offset), size)
+                    })
+                    .ok()?;
+                    bytes.resize(bytes.len().max(offset + size), 0);
+                    bytes[offset..][..size].copy_from_slice(value.bytes(size));
+                }
+                plain(bytes)
+            }
+            Self::Handle(handle) => {
+                handles()
+                    .get(&handle)
+                    .filter(|it| it.updated.is_empty() && it.buffers.is_empty())?;
+                plain(
+                    ffts_address
+                        .into_iter()
+                        .flat_map(u64::to_ne_bytes)
+                        .chain(self.bytes()?)
+                        .collect(),
+                )
+            }
+            Self::Unknown => None,
+        }
+    }
 }

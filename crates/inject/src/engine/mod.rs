@@ -57,6 +57,9 @@ pub trait Replay {
         Ok(())
     }
 
+    /// Has the controller instrument it, once it is measured.
+    fn instrument(&mut self, _session: &Session, _profile: u32) {}
+
     /// Whether the passes so far did not start alike, and from now on will.
     fn must_start_over(&mut self) -> bool {
         false
@@ -119,7 +122,15 @@ impl Profiler {
     ) -> Decision {
         let mut decision = self.select(device, kernel, grid);
         if self.settings.replay == ReplayMode::Kernel {
-            decision.measure(|turn| Ok(self.measure_together(1, Alone(prepare(turn)?))?.remove(0)));
+            let profile = decision.profile_id();
+            decision.measure(|turn| {
+                let mut replay = prepare(turn)?;
+                let measurement = self.measure_together(1, &mut Alone(&mut replay))?.remove(0);
+                if self.session.settings.probes.instrument {
+                    replay.instrument(self.session, profile);
+                }
+                Ok(measurement)
+            });
         }
         decision
     }

@@ -5,6 +5,7 @@ mod collected;
 mod counters;
 mod family;
 mod ids;
+pub mod probes;
 pub mod simulator;
 mod task_log;
 

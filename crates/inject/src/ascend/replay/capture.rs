@@ -6,7 +6,6 @@ use super::lane::{self, Lane};
 use super::simulation::tell;
 use super::{Candidate, describe, inspect};
 use crate::ascend::api::*;
-use crate::ascend::arguments::{Arguments, handles};
 use crate::engine::{Declined, DeviceMemory, Profiler, Reach};
 
 const MOST_BYTES: u64 = 16 << 30;
@@ -29,7 +28,9 @@ pub fn send(
     let is_mixed = cube != 0 && vector != 0;
     let ffts_address =
         is_mixed.then(|| ask(|address| rtGetC2cCtrlAddr(address, Out::of(&mut 0))).ok()).flatten();
-    let (arguments, placeholders) = layout(candidate.arguments, ffts_address)
+    let (arguments, placeholders) = candidate
+        .arguments
+        .layout(ffts_address)
         .ok_or("only the runtime knows the layout of its arguments")?;
 
     let (lane, (allocations, roots)) =
@@ -60,51 +61,4 @@ pub fn send(
         tables: reach.blocks.iter().map(|block| (block.start, block.end)).collect(),
     });
     Ok(tell(Step::Captured { profile, capture })?)
-}
-
-/// The bytes that the kernel gets, and their placeholders.
-fn layout(arguments: Arguments, ffts_address: Option<u64>) -> Option<(Vec<u8>, Vec<[u32; 2]>)> {
-    let plain = |bytes| Some((bytes, Vec::new()));
-    match arguments {
-        Arguments::OnHost(..) => plain(arguments.bytes()?),
-        Arguments::Placed(_, _, places, count) => {
-            Some((arguments.bytes()?, places.items(count).collect()))
-        }
-        // Their own address leads what was read.
-        Arguments::OnDevice(..) => plain(arguments.bytes()?.split_off(size_of::<Address>())),
-        Arguments::Either(pointer) => match pointer.get()? {
-            it @ ArgsEx { on_device: 0, .. } => {
-                let tiling = (it.has_tiling != 0).then_some(it.tiling);
-                Some((
-                    arguments.bytes()?,
-                    it.host_inputs.items(it.host_input_count.into()).chain(tiling).collect(),
-                ))
-            }
-            it => layout(Arguments::OnDevice(it.args.address() as Address, it.size as usize), None),
-        },
-        Arguments::Array(function, values) => {
-            let (mut bytes, count) =
-                (Vec::new(), ask(|count| rtFunctionGetParamCount(function, count)).ok()?);
-            for (index, value) in values.items(count).enumerate() {
-                let mut offset = 0;
-                let size =
-                    ask(|size| rtFunctionGetParamInfo(function, index, Out::of(&mut offset), size))
-                        .ok()?;
-                bytes.resize(bytes.len().max(offset + size), 0);
-                bytes[offset..][..size].copy_from_slice(value.bytes(size));
-            }
-            plain(bytes)
-        }
-        Arguments::Handle(handle) => {
-            handles().get(&handle).filter(|it| it.updated.is_empty() && it.buffers.is_empty())?;
-            plain(
-                ffts_address
-                    .into_iter()
-                    .flat_map(u64::to_ne_bytes)
-                    .chain(arguments.bytes()?)
-                    .collect(),
-            )
-        }
-        Arguments::Unknown => None,
-    }
 }

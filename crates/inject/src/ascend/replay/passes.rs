@@ -43,6 +43,14 @@ impl<'a> Passes<'a> {
         Ok(Self { profiler, npu, script, snapshot, sweeper })
     }
 
+    /// A pass of other launches. Gives whether they leave what the usual ones do.
+    pub fn unusual(
+        &mut self,
+        launch: impl FnOnce(&Lane) -> Result<(), Declined>,
+    ) -> Result<bool, Declined> {
+        self.snapshot.checked_pass(launch)
+    }
+
     /// Gives why the step's counters are missing, if they are.
     fn run(&mut self, step: Step, into: &mut [Measurement]) -> Result<Option<String>, Declined> {
         let (Self { npu, script: (set_up, launch), sweeper, .. }, mut refusal) = (&mut *self, None);
@@ -87,6 +95,9 @@ impl ReplayTogether for Passes<'_> {
                 notes.push(format!("Counters are missing: {why}."));
                 break;
             }
+        }
+        if self.profiler.session.settings.probes.stamps {
+            self.run(Step::Stamp, into)?;
         }
         into.iter_mut().for_each(|measurement| measurement.notes.extend(notes.clone()));
         Ok(())

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use protocol::probes::Given;
 
 use super::quiet::refused;
 use crate::engine::Declined;
@@ -20,7 +21,7 @@ pub struct Copies {
     views: Vec<Owned<Mem>>,
     stand_ins: HashMap<Mem, Mem>,
     pub regions: Vec<(Extent, Owned<Mem>)>,
-    images: Vec<(Mem, Owned<Mem>)>,
+    pub images: Vec<(Mem, Owned<Mem>)>,
     /// Arguments that were created on SVM. They are used in place, like the SVM itself.
     pub on_svm: Vec<Address>,
 }
@@ -134,6 +135,20 @@ impl Copies {
         self.stand_ins.get(&original).copied().unwrap_or(original)
     }
 
+    /// Where an argument lies among the regions and then the images. `None` for an image on a buffer.
+    pub fn locate(&self, original: Mem) -> Option<Given> {
+        if let Some(image) = self.images.iter().position(|it| it.0 == original) {
+            return Some(Given::Memory(self.regions.len() + image, None));
+        }
+        let extent = Extent::of(original).filter(|_| !is_image(original))?;
+        let Some(index) = self.regions.iter().position(|it| it.0.overlaps(&extent)) else {
+            return original.get(cl::CL_MEM_HOST_PTR).map(Given::Svm);
+        };
+        let region = &self.regions[index].0;
+        let part = extent.bytes.start - region.bytes.start..extent.bytes.end - region.bytes.start;
+        Some(Given::Memory(index, (extent != *region).then_some(part)))
+    }
+
     /// Gives the copies the program's data. Copies on the device ignore host access flags.
     pub fn refresh(&self, sequence: &mut Sequence) -> Result<(), Status> {
         for (Extent { root, bytes }, copy) in &self.regions {
@@ -237,7 +252,7 @@ fn image_like(context: Context, image: Mem, buffer: Mem) -> Result<Owned<Mem>, D
     })
 }
 
-fn describe(image: Mem) -> Option<ImageDescription> {
+pub fn describe(image: Mem) -> Option<ImageDescription> {
     let info = ImageOf(image);
     Some(ImageDescription {
         kind: image.get(cl::CL_MEM_TYPE)?,
@@ -253,7 +268,7 @@ fn describe(image: Mem) -> Option<ImageDescription> {
 }
 
 impl ImageDescription {
-    fn region(&self) -> [usize; 3] {
+    pub fn region(&self) -> [usize; 3] {
         match self.kind {
             cl::CL_MEM_OBJECT_IMAGE1D_ARRAY => [self.width, self.array_size, 1],
             cl::CL_MEM_OBJECT_IMAGE2D => [self.width, self.height, 1],

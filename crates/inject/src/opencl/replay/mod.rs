@@ -3,7 +3,9 @@
 //! Buffers and images are replaced by private copies, so the program's are only ever read. SVM
 //! holds pointers to itself, so it is used in place and restored behind each pass.
 
+mod contents;
 mod copies;
+mod instrumented;
 mod printing;
 mod quiet;
 mod range;
@@ -31,7 +33,7 @@ pub struct Prepared<'a> {
     sequence: Sequence,
     copies: Copies,
     svm: SavedSvm,
-    _kernel: OwnKernel,
+    kernel: OwnKernel,
     _closed: Closed<'static>,
 }
 
@@ -49,20 +51,35 @@ pub fn prepare<'a>(
     let svm = SavedSvm::save(queue.context, &kernel.state, &copies, &mut sequence)?;
     kernel.set_arguments(|original| copies.stand_in(original))?;
     let launch = Launch { kernel: kernel.handle(), ..launch };
-    Ok(Prepared { launch, queue, sequence, copies, svm, _kernel: kernel, _closed: closed })
+    Ok(Prepared { launch, queue, sequence, copies, svm, kernel, _closed: closed })
 }
 
 impl Replay for Prepared<'_> {
     fn pass(&mut self) -> Result<u64, Declined> {
+        self.run(|_| Ok(()))
+    }
+
+    fn instrument(&mut self, session: &session::Session, profile: u32) {
+        self.hand_over(session, profile);
+    }
+}
+
+impl Prepared<'_> {
+    /// `inspect` comes between the launch and the restore.
+    fn run(
+        &mut self,
+        inspect: impl FnOnce(&mut Sequence) -> Result<(), Declined>,
+    ) -> Result<u64, Declined> {
         self.copies.refresh(&mut self.sequence).map_err(refused)?;
         self.sequence.then(|command| self.launch.enqueue(command)).map_err(refused)?;
         let event = self.sequence.hold_last();
+        let inspected = inspect(&mut self.sequence);
         self.svm.restore(&mut self.sequence).map_err(refused)?;
         if let Err(reason) = quiet::wait_for(&self.sequence) {
             self.svm.abandon(&self.queue, &self.sequence);
             return Err(reason);
         }
-        duration_of(event)
+        inspected.and_then(|()| duration_of(event))
     }
 }
 

@@ -97,8 +97,9 @@ impl Recording for Range {
         for Recorded { kernel, .. } in &self.launches {
             kernel.set_arguments(|memory| copies.stand_in(self.starts[&memory]))?;
         }
-        let passes = Passes { launches: &self.launches, copies, sequence: Sequence::new(handle.0) };
-        profiler.measure_together(self.launches.len(), passes)
+        let mut passes =
+            Passes { launches: &self.launches, copies, sequence: Sequence::new(handle.0) };
+        profiler.measure_together(self.launches.len(), &mut passes)
     }
 }
 

@@ -1,0 +1,151 @@
+//! Describes a launch as data, with its memory before and after a plain pass.
+//!
+//! The instrumented passes run in a process of the controller's. Drivers abort on modules that
+//! they dislike, and that must not end the program.
+
+use protocol::bulk;
+use protocol::probes::{Capture, Given, Job, Memory, OpenClDevice, OpenClLaunch, Piece};
+use twox_hash::XxHash64;
+
+use super::quiet::refused;
+use super::{Prepared, contents};
+use crate::engine::Declined;
+use crate::host::loader;
+use crate::opencl::api::Query;
+use crate::opencl::objects::{Argument, objects};
+use crate::opencl::programs;
+use crate::opencl::types::*;
+use crate::probes::{environment, submit, submit_with};
+use crate::session::Session;
+
+impl Prepared<'_> {
+    /// `None` if the controller is gone, or cannot instrument it.
+    pub(super) fn hand_over(&mut self, session: &Session, profile: u32) -> Option<()> {
+        let plan = Job::PlanOpenCl { profile, launch: self.describe() };
+        let samplers = submit::<Option<Vec<u32>>>(session, &plan)??;
+        let mut blocks = bulk::Writer::in_memory().ok()?;
+        match self.capture(&samplers, &mut blocks) {
+            Ok(capture) => submit_with(session, blocks, &Job::RunOpenCl { profile, capture }),
+            Err(why) => submit(session, &Job::GaveUp { profile, why }),
+        }
+    }
+
+    fn describe(&self) -> OpenClLaunch {
+        let sizes = |sizes: Sizes| Vec::from_iter(sizes.items(self.launch.dimensions as usize));
+        let bytes = |(&index, argument): (&u32, &Argument)| match argument {
+            Argument::SizeOnly(size) => Some(*size),
+            Argument::Svm(at) => objects().svm_at(*at).map(|svm| svm.start + svm.size - at.0),
+            _ => self.memory_at(index)?.get(cl::CL_MEM_SIZE),
+        };
+        let arguments = self.kernel.state.arguments.iter();
+        let kernel = self.launch.kernel;
+        let name = kernel.text(cl::CL_KERNEL_FUNCTION_NAME).unwrap_or_default();
+        OpenClLaunch {
+            kernel: String::from_utf8_lossy(&name).into(),
+            units: programs::units(kernel.get(cl::CL_KERNEL_PROGRAM).unwrap_or_default()),
+            device: describe_device(self.queue.device),
+            offset: sizes(self.launch.offset),
+            global: sizes(self.launch.global),
+            local: sizes(self.launch.local),
+            argument_bytes: arguments.map(|it| bytes(it).unwrap_or(0) as u64).collect(),
+        }
+    }
+
+    fn memory_at(&self, argument: u32) -> Option<Mem> {
+        self.kernel.memory.iter().find(|it| it.0 == argument).map(|it| it.1)
+    }
+
+    fn capture(
+        &mut self,
+        samplers: &[u32],
+        blocks: &mut bulk::Writer,
+    ) -> Result<Capture, Declined> {
+        let given = |(&index, argument): (&u32, &Argument)| {
+            match (argument, self.memory_at(index)) {
+                (_, Some(memory)) => self.copies.locate(memory),
+                (Argument::Bytes(handle), _) if samplers.contains(&index) => sampler(handle),
+                (Argument::Bytes(bytes), _) => Some(Given::Value(bytes.clone())),
+                (Argument::SizeOnly(size), _) => Some(Given::SizeOnly(*size)),
+                (Argument::Svm(pointer), _) => Some(Given::Svm(pointer.0)),
+                (Argument::Foreign, _) => None,
+            }
+            .ok_or(format!("argument {index} cannot be given to another process"))
+        };
+        let arguments = self.kernel.state.arguments.iter().map(given).collect::<Result<_, _>>()?;
+
+        let reachable = contents::reachable(self)?;
+        let pieces = || {
+            reachable
+                .iter()
+                .enumerate()
+                .flat_map(|(at, &it)| it.pieces().map(move |piece| (at, it, piece)))
+        };
+        let mut keep = |bytes: &[u8]| {
+            blocks.add(bytes).map_err(|it| format!("its memory cannot be kept: {it}"))
+        };
+        let mut before = Vec::new();
+        self.copies.refresh(&mut self.sequence).map_err(refused)?;
+        for (_, memory, piece) in pieces() {
+            let bytes = memory.read(&mut self.sequence, piece)?;
+            before.push((keep(&bytes)?, XxHash64::oneshot(0, &bytes)));
+        }
+        let empty = |it: &contents::Reachable| Memory {
+            shape: it.shape,
+            bytes: it.bytes,
+            pieces: Vec::new(),
+        };
+        let mut memories: Vec<_> = reachable.iter().map(empty).collect();
+        self.run(|sequence| {
+            for ((index, memory, piece), (before, hash)) in pieces().zip(before) {
+                let (offset, bytes) = (piece.start, memory.read(sequence, piece)?);
+                let after = if XxHash64::oneshot(0, &bytes) == hash {
+                    before.clone()
+                } else {
+                    keep(&bytes)?
+                };
+                memories[index].pieces.push(Piece { offset, before, after });
+            }
+            Ok(())
+        })?;
+        Ok(Capture {
+            library: loader::file_of(c"clGetPlatformIDs").unwrap_or_default(),
+            environment: environment(&[""]),
+            device: self.queue.device_index,
+            arguments,
+            memories,
+        })
+    }
+}
+
+fn sampler(handle: &[u8]) -> Option<Given> {
+    let sampler = Sampler(usize::from_ne_bytes(handle.try_into().ok()?));
+    let modes = [
+        cl::CL_SAMPLER_NORMALIZED_COORDS,
+        cl::CL_SAMPLER_ADDRESSING_MODE,
+        cl::CL_SAMPLER_FILTER_MODE,
+    ];
+    let [normalised, addressing, filter] = modes.map(|it| sampler.get(it));
+    Some(Given::Sampler([normalised?, addressing?, filter?]))
+}
+
+fn describe_device(device: Device) -> OpenClDevice {
+    let text = |what| String::from_utf8_lossy(&device.text(what).unwrap_or_default()).into_owned();
+    let number = |what| device.get::<u32>(what).unwrap_or(0);
+    let mut features = text(cl::CL_DEVICE_EXTENSIONS);
+    // Each entry is a version, and a name in 64 bytes.
+    let entries = device.list::<u8>(cl::CL_DEVICE_OPENCL_C_FEATURES).unwrap_or_default();
+    for entry in entries.as_chunks::<68>().0 {
+        let name = entry[4..].split(|&byte| byte == 0).next().unwrap_or_default();
+        features.extend([" ", &String::from_utf8_lossy(name)]);
+    }
+    OpenClDevice {
+        name: text(cl::CL_DEVICE_NAME),
+        driver: text(cl::CL_DRIVER_VERSION),
+        compute_units: number(cl::CL_DEVICE_MAX_COMPUTE_UNITS),
+        version: text(cl::CL_DEVICE_VERSION),
+        features,
+        il_versions: text(cl::CL_DEVICE_IL_VERSION),
+        address_bits: number(cl::CL_DEVICE_ADDRESS_BITS),
+        has_images: number(cl::CL_DEVICE_IMAGE_SUPPORT) != 0,
+    }
+}
