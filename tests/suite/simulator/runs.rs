@@ -334,6 +334,7 @@ fn bad_command_lines_and_missing_simulators_are_named() {
         ("simulator --aic-metrics=TimelineDetail ./app", 2, "'TimelineDetail' is not one of"),
         ("simulator --warm-up=1 ./app", 2, "--warm-up"),
         ("simulator --top=1 ./app", 2, "--top"),
+        ("simulator --plugin=memory ./app", 2, "--plugin"),
         ("simulator --timeout=2881 ./app", 2, "from 1 to 2880"),
         ("simulator --core-id='0|50' ./app", 2, "50"),
         ("simulator --soc-version=H100 ./app", 2, "no chip"),

@@ -8,8 +8,20 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
 
 use crate::args::{Profile, words};
 
-const DEVICE_ONLY: [&str; 7] =
-    ["replay_mode", "warm_up", "repeat", "warm_cache", "aic_metrics", "top", "from"];
+const DEVICE_ONLY: [&str; 12] = [
+    "replay_mode",
+    "warm_up",
+    "repeat",
+    "warm_cache",
+    "aic_metrics",
+    "top",
+    "from",
+    "plugin",
+    "count_optimized",
+    "instr_timeline_pipe",
+    "custom_input",
+    "keep_builds",
+];
 const MOST_MINUTES: u64 = 2880;
 
 /// Run chosen launches on Ascend's simulator, or analyse its logs
