@@ -28,7 +28,7 @@ impl MadeRun {
         let (rank, mut writer) = (self.part_count, self.folder.new_part(self.part_count));
         self.part_count += 1;
         let (program, (runtime, name)) = ("/bin/made".into(), device.split_once(' ').unwrap());
-        writer.entry(&Entry::Process(Process { rank, pid: 100 + rank, program }));
+        writer.entry(&Entry::Process(Process { rank, pid: 100 + rank, program, job_size: None }));
         let device = serde_json::json!({"runtime": runtime, "index": rank, "name": name});
         writer.entry(&Entry::Device(0, serde_json::from_value(device).unwrap()));
         (0..4).for_each(|id| writer.entry(&Entry::Stream(id, Stream { device: 0, number: id })));

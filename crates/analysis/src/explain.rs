@@ -19,6 +19,7 @@ pub fn notes(
     let simulated = "SIMULATED: these figures are from a software device, not from an NPU.";
     let mut notes = Vec::from_iter(summary.simulated.then(|| simulated.to_owned()));
     notes.extend(problems.iter().map(|it| format!("The run is partial: {it}.")));
+    notes.extend(summary.job.notes(run));
     notes.extend(run.manifest.outcome.iter().flat_map(|outcome| outcome.notes.clone()));
     notes.extend(run.parts.iter().flat_map(|part| part.notes.clone()).collect::<BTreeSet<_>>());
     for part in run.parts.iter().filter(|part| part.dropped != store::Dropped::default()) {
@@ -60,7 +61,9 @@ pub fn notes(
 }
 
 fn no_launches(run: &Run) -> &'static str {
-    if run.parts.is_empty() {
+    if run.parts.is_empty() && run.manifest.ranks.is_some() {
+        "No launches: no rank that --ranks admits used a runtime."
+    } else if run.parts.is_empty() {
         "No launches: no runtime was loaded and used by the program or its children. \
          A static or setuid program, or a cleared environment, keeps kernscope out."
     } else {

@@ -10,6 +10,7 @@ use crate::{ProfileResult, Variant, ascend, cuda};
 
 /// What the trace says of the program's own launch.
 pub struct Selected {
+    pub rank: u32,
     pub variant: Option<Variant>,
     pub traced_ns: Option<u64>,
 }
@@ -54,6 +55,7 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
     ProfileResult {
         kernel: profile.kernel.clone(),
         demangled: demangle(&profile.kernel),
+        rank: selected.rank,
         pid: profile.pid,
         device: profile.device,
         variant: selected.variant,

@@ -11,6 +11,8 @@ use crate::{MarkResult, RangeResult};
 #[derive(Clone, Copy, Default)]
 pub struct SiteTotal {
     pub count: u64,
+    /// Those of them that have no device time.
+    pub untimed: u64,
     pub total_ns: u64,
 }
 
@@ -25,7 +27,7 @@ impl<'a> Ranges<'a> {
     pub fn add(&mut self, part: &'a Part, totals: impl Iterator<Item = SiteTotal>) {
         let launching = part.sites.iter().filter(|site| matches!(site.work, Work::Kernel { .. }));
         let launching: HashSet<_> = launching.map(|site| site.tid).collect();
-        for (site, SiteTotal { count, total_ns }) in part.sites.iter().zip(totals) {
+        for (site, SiteTotal { count, total_ns, .. }) in part.sites.iter().zip(totals) {
             match site.work {
                 Work::Kernel { scope: scope @ 1.., .. } => {
                     // A range inside another of the same name covers its launches only once.

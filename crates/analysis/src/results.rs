@@ -30,6 +30,8 @@ pub struct Summary {
     pub marks: Vec<MarkResult>,
     pub devices: Vec<DeviceResult>,
     pub profiles: Vec<ProfileResult>,
+    #[serde(flatten)]
+    pub job: crate::ranks::Job,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -118,6 +120,7 @@ pub struct DeviceResult {
 pub struct ProfileResult {
     pub kernel: String,
     pub demangled: String,
+    pub rank: u32,
     pub pid: u32,
     pub device: u32,
     #[serde(flatten)]

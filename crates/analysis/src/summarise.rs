@@ -1,17 +1,17 @@
-//! One pass over a run's rows.
+//! Sums a run up.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use foldhash::HashMap;
-use store::{Device, NoTime, Part, Profile, Row, Run, Site, TransferKind, Work};
+use store::{Device, Part, Profile, Run, Site, TransferKind, Work};
 
-use crate::busy::Busy;
-use crate::durations::Durations;
 use crate::names::{binary_id, demangle, dimensions};
 use crate::profiles::{self, Selected};
-use crate::ranges::{Ranges, SiteTotal};
+use crate::ranges::Ranges;
+use crate::ranks::Job;
+use crate::scan::{Counts, Route, Tally, scan};
 use crate::{DeviceResult, KernelResult, LaunchStats, Mode, Summary};
 use crate::{TransferResult, Variant, VariantResult, explain};
 
@@ -23,65 +23,28 @@ enum Subject<'a> {
 }
 
 #[derive(Default)]
-struct Tally {
-    count: u64,
-    bytes: u64,
-    durations: Durations,
-}
-
-/// Where a site's rows are counted.
-struct Route {
-    total: SiteTotal,
-    /// Absent for a range or a mark.
-    on_device: Option<OnDevice>,
-}
-
-struct OnDevice {
-    tally: usize,
-    device: usize,
-    is_kernel: bool,
-    profile: Option<u32>,
-}
-
-#[derive(Default)]
 struct Totals<'a> {
     subjects: HashMap<Subject<'a>, usize>,
-    tallies: Vec<Tally>,
     devices: BTreeMap<&'a Device, usize>,
-    busy: Vec<Busy>,
-    untimed_launches: BTreeMap<NoTime, u64>,
-    /// By profile id: what was launched, and how long the program's own launch took.
-    selected: HashMap<u32, Subject<'a>>,
-    selected_ns: HashMap<u32, u64>,
+    /// By profile id: what was launched, and by which rank.
+    selected: HashMap<u32, (Subject<'a>, u32)>,
+    counts: Counts,
 }
 
 pub fn summarise(run: &Run) -> Summary {
     let mut totals = Totals::default();
-    let mut routes: Vec<Vec<Route>> = (run.parts.iter())
-        .map(|part| {
-            part.sites
-                .iter()
-                .map(|site| Route {
-                    total: SiteTotal::default(),
-                    on_device: totals.route(part, site),
-                })
-                .collect()
-        })
+    let routes: Vec<Vec<_>> = (run.parts.iter())
+        .map(|part| part.sites.iter().map(|site| totals.route(part, site)).collect())
         .collect();
-    let mut problems = run.problems.clone();
-    for block in run.blocks() {
-        totals.busy.iter_mut().for_each(|busy| busy.advance(block.earliest_ns()));
-        let routes = &mut routes[block.part_index];
-        let read = block.for_each_row(|row| totals.add(&mut routes[row.site as usize], row));
-        problems.extend(read.err().map(|error| error.to_string()));
-    }
+    totals.counts = scan(run, &routes, totals.subjects.len());
+    let mut problems = [&run.problems[..], &totals.counts.problems].concat();
 
     let failed = !problems.is_empty();
     problems.extend(run.parts.iter().flat_map(|part| part.gaps.clone()).collect::<BTreeSet<_>>());
 
     let mut ranges = Ranges::default();
-    for (part, routes) in run.parts.iter().zip(&routes) {
-        ranges.add(part, routes.iter().map(|route| route.total));
+    for (part, sites) in run.parts.iter().zip(&totals.counts.sites) {
+        ranges.add(part, sites.iter().copied());
     }
     let (ranges, marks) = ranges.finish();
     let mode = if run.manifest.profile.is_some() { Mode::Profile } else { Mode::Trace };
@@ -90,6 +53,7 @@ pub fn summarise(run: &Run) -> Summary {
         profiles::result(run, folder, it, totals.selected(it.id))
     };
     let profiles: Vec<_> = run.profiles.iter().map(profile).collect();
+    let kernels = totals.kernels();
     let mut summary = Summary {
         run: run.path.to_string_lossy().into(),
         mode,
@@ -99,21 +63,22 @@ pub fn summarise(run: &Run) -> Summary {
         failed,
         simulated: totals.devices.keys().any(|it| it.simulated)
             || profiles.iter().any(|it| it.simulated),
-        lost: dropped.saturating_add(totals.untimed_launches.values().sum()),
+        lost: dropped.saturating_add(totals.counts.untimed_launches.values().sum()),
         notes: Vec::new(),
-        kernels: totals.kernels(),
+        job: Job::of(run, &totals.counts.sites, &kernels),
+        kernels,
         transfers: totals.transfers(),
         ranges,
         marks,
         profiles,
         devices: totals.devices(mode),
     };
-    summary.notes = explain::notes(run, &summary, &problems, &totals.untimed_launches);
+    summary.notes = explain::notes(run, &summary, &problems, &totals.counts.untimed_launches);
     summary
 }
 
 impl<'a> Totals<'a> {
-    fn route(&mut self, part: &'a Part, site: &Site) -> Option<OnDevice> {
+    fn route(&mut self, part: &'a Part, site: &Site) -> Option<Route> {
         let (subject, profile) = match site.work {
             Work::Kernel { kernel, global, local, profile, .. } => {
                 let store::Kernel { name, binary, .. } = &part.kernels[&kernel];
@@ -122,42 +87,15 @@ impl<'a> Totals<'a> {
             Work::Transfer(kind) => (Subject::Transfer(kind), None),
             Work::Range(_) | Work::Mark(_) => return None,
         };
-        self.selected.extend(profile.map(|id| (id, subject)));
-        let tally = *self.subjects.entry(subject).or_insert(self.tallies.len());
-        self.tallies.resize_with(self.subjects.len(), Tally::default);
-        let device = *self.devices.entry(part.place_of(site)?.0).or_insert(self.busy.len());
-        self.busy.resize_with(self.devices.len(), Busy::default);
-        Some(OnDevice {
-            tally,
-            device,
-            is_kernel: matches!(subject, Subject::Kernel { .. }),
-            profile,
-        })
-    }
-
-    #[inline(always)]
-    fn add(&mut self, Route { total, on_device }: &mut Route, row: Row) {
-        total.count += 1;
-        total.total_ns = total.total_ns.saturating_add(row.time.map_or(0, |span| span.duration_ns));
-        let Some(route) = on_device else { return };
-        let tally = &mut self.tallies[route.tally];
-        tally.count += 1;
-        tally.bytes = tally.bytes.saturating_add(row.bytes);
-        match row.time {
-            Ok(span) => {
-                tally.durations.add(span.duration_ns);
-                self.busy[route.device].add(span);
-                if let Some(id) = route.profile {
-                    self.selected_ns.insert(id, span.duration_ns);
-                }
-            }
-            Err(why) if route.is_kernel => *self.untimed_launches.entry(why).or_default() += 1,
-            Err(_) => {}
-        }
+        self.selected.extend(profile.map(|id| (id, (subject, part.process.rank))));
+        let (next_tally, next_device) = (self.subjects.len(), self.devices.len());
+        let tally = *self.subjects.entry(subject).or_insert(next_tally);
+        let device = *self.devices.entry(part.place_of(site)?.0).or_insert(next_device);
+        Some(Route { tally, device, is_kernel: matches!(subject, Subject::Kernel { .. }), profile })
     }
 
     fn tallies(&self) -> impl Iterator<Item = (Subject<'a>, &Tally)> {
-        let all = self.subjects.iter().map(|(&subject, &index)| (subject, &self.tallies[index]));
+        let all = self.subjects.iter().map(|(&subject, &index)| (subject, &self.counts.tallies[index]));
         all.filter(|(_, tally)| tally.count > 0)
     }
 
@@ -201,9 +139,9 @@ impl<'a> Totals<'a> {
         transfers
     }
 
-    fn devices(&mut self, mode: Mode) -> Vec<DeviceResult> {
+    fn devices(&self, mode: Mode) -> Vec<DeviceResult> {
         let result = |(&device, &index): (&&Device, &usize)| {
-            let (busy_ns, idle_ns) = std::mem::take(&mut self.busy[index]).finish();
+            let (busy_ns, idle_ns) = self.counts.devices[&index];
             let idle_ns = (mode == Mode::Trace).then_some(idle_ns);
             DeviceResult { device: device.clone(), busy_ns, idle_ns }
         };
@@ -211,8 +149,9 @@ impl<'a> Totals<'a> {
     }
 
     fn selected(&self, id: u32) -> Selected {
-        let variant = self.selected.get(&id).and_then(|it| Some(it.kernel()?.1));
-        Selected { variant, traced_ns: self.selected_ns.get(&id).copied() }
+        let (subject, rank) = self.selected.get(&id).copied().unzip();
+        let variant = subject.and_then(|it| Some(it.kernel()?.1));
+        Selected { rank: rank.unwrap_or(0), variant, traced_ns: self.counts.selected_ns.get(&id).copied() }
     }
 }
 

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use protocol::arena::{Mapping, PRIVATE_RINGS};
-use store::{Dropped, Entry};
+use protocol::clock::monotonic_ns;
+use store::{Dropped, Entry, Exit};
 
 use crate::processes;
 use crate::recorder::Recorder;
@@ -28,6 +29,12 @@ impl Source {
     pub fn stop(&self) {
         self.stopped.store(true, Release);
         self.arena.wake_controller();
+    }
+
+    /// `None` while the process lives, as after an `exec`.
+    pub fn exit(&self) -> Option<Exit> {
+        let status = self.arena.exit_code.load(Acquire).checked_sub(1).map(|it| it as i32);
+        (!processes::is_running(self.pid)).then(|| Exit { status, at_ns: monotonic_ns() })
     }
 
     pub fn drain(&self, recorder: &mut Recorder) -> Result<(), String> {

@@ -5,9 +5,11 @@
 
 mod calls;
 mod clock;
+pub mod device_settings;
 mod drain;
 mod dumps;
 mod join;
+mod policy;
 pub mod processes;
 mod profiles;
 mod recorder;
@@ -16,4 +18,5 @@ mod server;
 mod sites;
 mod task_log;
 
+pub use policy::Policy;
 pub use server::Collector;

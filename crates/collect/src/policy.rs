@@ -1,6 +1,7 @@
 //! Who records.
 
 use protocol::rank::{Rank, RankSet};
+use store::Process;
 
 use crate::device_settings::DeviceSettings;
 
@@ -14,7 +15,10 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub(crate) fn admits(&self, rank: u32) -> bool {
-        self.ranks.as_ref().is_none_or(|ranks| ranks.contains(rank))
+    /// `None` if the process is not to record.
+    pub(crate) fn admit(&self, pid: u32, program: String, rank: Option<Rank>) -> Option<Process> {
+        let (rank, job_size) = rank.or(self.rank).map_or((0, None), |it| (it.number, Some(it.size)));
+        let is_wanted = self.ranks.as_ref().is_none_or(|ranks| ranks.contains(rank));
+        is_wanted.then_some(Process { rank, pid, program, job_size })
     }
 }

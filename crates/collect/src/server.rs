@@ -16,6 +16,7 @@ use protocol::socket::{self, Connection};
 use store::{Entry, Process, RunFolder};
 
 use crate::drain::Source;
+use crate::policy::Policy;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
 
@@ -36,6 +37,7 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
+    policy: Arc<Policy>,
     closing: bool,
     part_count: u32,
     sources: HashMap<u32, Arc<Source>>,
@@ -61,6 +63,11 @@ impl Collector {
     /// The value for [`protocol::SOCKET_VARIABLE`].
     pub fn socket_name(&self) -> &str {
         &self.socket_name
+    }
+
+    /// Without this call, every rank and device records.
+    pub fn follow(&self, policy: Policy) {
+        self.shared.state.lock().policy = policy.into();
     }
 
     pub fn serve(&self) -> io::Result<()> {
@@ -108,8 +115,12 @@ impl Shared {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let pid = connection.peer_pid;
         let reply = match connection.receive()? {
-            Request::Hello { program } => {
-                return self.record(connection, Process { rank: 0, pid, program: text(&program) });
+            Request::Hello { program, rank } => match self.policy().admit(pid, text(&program), rank) {
+                Some(process) => return self.record(connection, process, rank.is_some()),
+                None => Reply::Refused,
+            },
+            Request::OpenDevice { device } => {
+                Reply::Device { collects: self.policy().devices.collects(device) }
             }
             Request::OutputPath { part, device, kernel } => {
                 let (profile, folder, written) =
@@ -130,7 +141,7 @@ impl Shared {
         connection.send(&reply, None)
     }
 
-    fn record(&self, connection: Connection, process: Process) -> io::Result<()> {
+    fn record(&self, connection: Connection, process: Process, is_rank: bool) -> io::Result<()> {
         let (arena, memory) = Mapping::create()?;
         let source = Arc::new(Source::new(process.pid, arena));
         let Some(part) = self.admit(&source) else {
@@ -143,12 +154,17 @@ impl Shared {
         let mut recorder = Recorder::new(self.run.new_part(part));
         recorder.part.entry(&Entry::Process(process));
         self.check(source.drain(&mut recorder));
+        source.exit().filter(|_| is_rank).inspect(|&it| recorder.part.entry(&Entry::Exit(it)));
         self.check(recorder.finish());
 
         self.update_progress(|profiles| profiles.part_ended(part));
         self.state.lock().sources.remove(&part);
         self.source_ended.notify_all();
         sent
+    }
+
+    fn policy(&self) -> Arc<Policy> {
+        self.state.lock().policy.clone()
     }
 
     fn admit(&self, source: &Arc<Source>) -> Option<u32> {

@@ -17,6 +17,7 @@ mod host;
 mod opencl;
 mod ranges;
 mod session;
+mod switch;
 mod writer;
 
 const REVISION: &str = concat!(protocol::revision_marker!(), env!("KERNSCOPE_REVISION"), "\0");

@@ -10,13 +10,15 @@ use std::sync::{Mutex, OnceLock};
 use foldhash::{HashMap, HashSet};
 use protocol::arena::{Arena, Mapping, PRIVATE_RINGS};
 use protocol::packet::{Reply, Request};
+use protocol::rank::Placement;
 use protocol::record::{Record, Runtime};
 use protocol::settings::Settings;
 use protocol::socket::Connection;
 
 use crate::host::fork::{self, PerProcess};
 use crate::host::guard::shield;
-use crate::host::lock;
+use crate::host::{exit, lock};
+use crate::switch::Switch;
 use crate::writer::{self, Writer};
 
 pub struct Session {
@@ -49,6 +51,7 @@ pub struct Device {
     pub id: u32,
     /// What users call it.
     pub index: u32,
+    pub switch: &'static Switch,
 }
 
 pub struct Kernel {
@@ -85,9 +88,11 @@ impl Session {
     fn connect() -> Option<Self> {
         let socket_name = std::env::var_os(protocol::SOCKET_VARIABLE)?.into_vec();
         let program = std::env::current_exe().unwrap_or_default().into_os_string().into_vec();
-        let (reply, memory) = exchange(&socket_name, &Request::Hello { program }).ok()?;
+        let rank = Placement::of_this_process().map(|it| it.rank);
+        let (reply, memory) = exchange(&socket_name, &Request::Hello { program, rank }).ok()?;
         let Reply::Welcome { part, settings } = reply else { return None };
         let arena: &'static Arena = Box::leak(Box::new(Mapping::open(&memory?).ok()?));
+        rank.inspect(|_| exit::leave_status_in(&arena.exit_code));
         let (devices, kernels, notes, private_rings) = Default::default();
         let writer = Writer::new(arena, &arena.shared);
         let shared = Mutex::new(Shared { writer, devices, stream_count: 0, kernels, notes });
@@ -164,7 +169,7 @@ impl Session {
                     .writer
                     .push(&Record::Device { id, runtime, index, simulated, name: &name })
                     .then_some(())?;
-                shared.devices.insert(handle, Device { id, index });
+                shared.devices.insert(handle, Device { id, index, switch: Box::leak(Box::default()) });
             }
             shared.devices.get(&handle).copied()
         })

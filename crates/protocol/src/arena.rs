@@ -23,6 +23,8 @@ pub struct Arena {
     /// How many of `private` were ever handed out.
     pub private_in_use: AtomicU32,
     /// Launches and transfers whose record found no room.
+    /// 1 more than a rank's exit status. It stays 0 if a signal ends the process.
+    pub exit_code: AtomicU32,
     pub dropped_launches: AtomicU64,
     pub dropped_transfers: AtomicU64,
     /// Written under a lock: definitions, and the records of threads without a private ring.

@@ -5,9 +5,11 @@
 
 pub mod arena;
 pub mod ascend;
+pub mod clock;
 pub mod packet;
 pub mod pattern;
 pub mod pick;
+pub mod rank;
 pub mod record;
 pub mod ring;
 pub mod settings;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::VERSION;
 use crate::ascend;
+use crate::rank::Rank;
 use crate::settings::Settings;
 
 /// It holds a kernel's ELF, and a dozen counter passes over the most blocks that it can have.
@@ -16,7 +17,9 @@ const MAX_PACKET_BYTES: usize = 1 << 30;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// A process starts recording. The reply carries its arena's descriptor.
-    Hello { program: Vec<u8> },
+    Hello { program: Vec<u8>, rank: Option<Rank> },
+    /// A process opens the device of this index, for the first time or after closing it.
+    OpenDevice { device: u32 },
     /// A launch was selected, and its collection starts.
     OutputPath { part: u32, device: u32, kernel: Vec<u8> },
     /// The collection of a launch is over. No measurement: the runtime refused the launch.
@@ -35,6 +38,9 @@ pub enum Reply {
     OutputPath {
         profile: u32,
         folder: PathBuf,
+    },
+    Device {
+        collects: bool,
     },
     Done,
     Refused,

@@ -10,6 +10,10 @@ pub const JOB_VARIABLE: &str = "KERNSCOPE_JOB";
 /// A larger size is taken for a variable that means something else.
 pub const MOST_RANKS: u32 = 1 << 20;
 
+/// In the names of kernels that wait for other ranks.
+pub const CUDA_COLLECTIVES: &[&str] = &["nccl", "nvshmem"];
+pub const ASCEND_COLLECTIVES: &[&str] = &["hccl", "lccl", "lcal", "mc2", "shmem"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rank {
     pub number: u32,

@@ -15,7 +15,8 @@ pub fn process(part: &Part) -> String {
 }
 
 pub fn device(device: &Device) -> String {
-    format!("{} {}: {}", device.runtime, device.index, device.name)
+    let host = device.host.as_ref().map(|host| format!("{host} ")).unwrap_or_default();
+    format!("{host}{} {}: {}", device.runtime, device.index, device.name)
 }
 
 pub fn track(place: Place, lane: usize) -> String {

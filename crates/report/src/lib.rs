@@ -12,6 +12,7 @@ mod listing;
 pub mod msopprof;
 pub mod parquet;
 pub mod perfetto;
+mod ranks;
 mod screen;
 mod shorten;
 pub mod table;

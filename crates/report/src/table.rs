@@ -47,7 +47,8 @@ pub fn summary(
         kernels(summary, length, screen),
         transfers(summary, screen),
         ranges(summary, length, screen),
-        devices(summary, screen),
+        devices(summary, length, screen),
+        crate::ranks::tables(&summary.job, length.rows(), screen),
         profiles(summary, length, screen),
         metrics(summary, length, screen),
         summary.notes.iter().map(note).collect(),
@@ -126,7 +127,7 @@ fn ranges(summary: &Summary, length: Length, screen: Screen) -> String {
     screen.table(&["range", "count", "host time", "launches", "kernel time"], rows)
 }
 
-fn devices(summary: &Summary, screen: Screen) -> String {
+fn devices(summary: &Summary, length: Length, screen: Screen) -> String {
     let rows = summary.devices.iter().filter_map(|result| {
         let (device, idle_ns) = (&result.device, result.idle_ns?);
         let share = idle_ns as f64 / (idle_ns + result.busy_ns).max(1) as f64;
@@ -136,7 +137,8 @@ fn devices(summary: &Summary, screen: Screen) -> String {
             format!("{} ({:.1}%)", duration(idle_ns), share * 100.0),
         ])
     });
-    screen.table(&["device", "busy", "idle"], rows.collect())
+    let more = more(rows.clone().count(), length.rows(), "");
+    screen.table(&["device", "busy", "idle"], rows.take(length.rows()).chain(more).collect())
 }
 
 fn profiles(summary: &Summary, length: Length, screen: Screen) -> String {
@@ -159,7 +161,10 @@ fn profiles(summary: &Summary, length: Length, screen: Screen) -> String {
         rows.push(vec![
             label,
             profile.variant.as_ref().map(work_sizes).unwrap_or_default(),
-            profile.device.to_string(),
+            match summary.job.ranks.iter().find(|it| (it.rank, it.pid) == (profile.rank, Some(profile.pid))) {
+                Some(worker) => format!("{} ({})", profile.device, worker.label),
+                None => profile.device.to_string(),
+            },
             profile.samples_ns.len().to_string(),
             duration(profile.duration_ns),
             duration(profile.spread_ns),
@@ -200,6 +205,6 @@ fn metrics(summary: &Summary, length: Length, screen: Screen) -> String {
     counted.chunks(COLUMNS).take(tables).map(table).collect::<Vec<_>>().join("\n")
 }
 
-fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {
+pub(crate) fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {
     (count > shown).then(|| vec![format!("{indent}... and {} more", count - shown)])
 }

@@ -9,11 +9,27 @@ use serde::Serialize;
 
 use crate::error::{Result, cannot};
 use crate::{FORMAT, MANIFEST_FILE, PARTS_FOLDER, PROFILE_FILE};
-use crate::{Manifest, Outcome, PartWriter, Profile, ProfileOptions};
+use crate::{ClockReading, Manifest, Outcome, PartWriter, Profile, ProfileOptions};
 
 pub struct RunFolder {
     path: PathBuf,
     manifest: Manifest,
+}
+
+impl Manifest {
+    pub fn new(command: Vec<String>, profile: Option<ProfileOptions>) -> Self {
+        Self {
+            format: FORMAT,
+            kernscope: env!("CARGO_PKG_VERSION").into(),
+            started: jiff::Timestamp::now().to_string(),
+            command,
+            profile,
+            outcome: None,
+            ranks: None,
+            job_size: None,
+            member: None,
+        }
+    }
 }
 
 impl RunFolder {
@@ -22,21 +38,18 @@ impl RunFolder {
         command: Vec<String>,
         profile: Option<ProfileOptions>,
     ) -> Result<Self> {
-        let now = jiff::Zoned::now();
-        let prefix = if profile.is_some() { "OPPROF" } else { "TRACE" };
-        let random: String = (0..16).map(|_| fastrand::uppercase()).collect();
-        let name = format!("{prefix}_{}_{random}", now.strftime("%Y%m%d%H%M%S"));
-        let manifest = Manifest {
-            format: FORMAT,
-            kernscope: env!("CARGO_PKG_VERSION").into(),
-            started: now.timestamp().to_string(),
-            command,
-            profile,
-            outcome: None,
-        };
-        // The folder gets its name only once it can be opened.
-        let (draft, path) = (parent.join(format!(".{name}")), parent.join(name));
+        Self::create_in(parent, Manifest::new(command, profile))
+    }
+
+    pub fn create_in(parent: &Path, manifest: Manifest) -> Result<Self> {
         fs::create_dir_all(parent).map_err(cannot("create", parent))?;
+        Self::create_at(parent.join(new_name(&manifest)), manifest)
+    }
+
+    /// Fails if there is a run at `path`.
+    pub(crate) fn create_at(path: PathBuf, manifest: Manifest) -> Result<Self> {
+        // The folder gets its name only once it can be opened.
+        let draft = path.with_file_name(format!(".{}", random_letters()));
         create_folder(&draft.join(PARTS_FOLDER))
             .and_then(|()| write_json(&draft.join(MANIFEST_FILE), &manifest))
             .and_then(|()| fs::rename(&draft, &path).map_err(cannot("create", &path)))
@@ -76,7 +89,8 @@ impl RunFolder {
     }
 
     pub fn close(&self, outcome: Outcome) -> Result<()> {
-        let manifest = Manifest { outcome: Some(outcome), ..self.manifest.clone() };
+        let mut manifest = Manifest { outcome: Some(outcome), ..self.manifest.clone() };
+        manifest.member.iter_mut().for_each(|it| it.readings.push(ClockReading::now()));
         write_json(&self.path.join(MANIFEST_FILE), &manifest)
     }
 
@@ -86,12 +100,22 @@ impl RunFolder {
     }
 }
 
+pub(crate) fn new_name(manifest: &Manifest) -> String {
+    let prefix = if manifest.profile.is_some() { "OPPROF" } else { "TRACE" };
+    format!("{prefix}_{}_{}", jiff::Zoned::now().strftime("%Y%m%d%H%M%S"), random_letters())
+}
+
+fn random_letters() -> String {
+    (0..16).map(|_| fastrand::uppercase()).collect()
+}
+
 pub(crate) fn create_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o750).create(path).map_err(cannot("create", path))
 }
 
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let draft = path.with_extension("draft");
+    // Several ranks may write one file at once.
+    let draft = path.with_extension(format!("{}.draft", random_letters()));
     let text = serde_json::to_string_pretty(value).expect("the model is plain data") + "\n";
     fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(|cause| {
         let _ = fs::remove_file(&draft);

@@ -8,6 +8,7 @@ mod error;
 mod folder;
 mod frame;
 mod import;
+mod job;
 mod model;
 mod part_reader;
 mod part_writer;
@@ -16,6 +17,7 @@ mod run;
 
 pub use error::{Error, Result};
 pub use folder::RunFolder;
+pub use job::{ClockReading, JobFolder, Member, Membership, Ticket};
 pub use model::*;
 pub use part_reader::{Block, Part};
 pub use part_writer::PartWriter;

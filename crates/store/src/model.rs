@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use protocol::rank::RankSet;
 use serde::{Deserialize, Serialize};
+
+use crate::Membership;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
@@ -15,6 +18,15 @@ pub struct Manifest {
     pub profile: Option<ProfileOptions>,
     /// Absent until the run is closed.
     pub outcome: Option<Outcome>,
+    /// With `--ranks`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranks: Option<RankSet>,
+    /// Of a run that holds a folder for each rank, which then has the outcome.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job_size: Option<u32>,
+    /// Of one such folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub member: Option<Membership>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,6 +75,15 @@ pub struct Outcome {
     pub notes: Vec<String>,
     /// What kept data out of the run.
     pub problems: Vec<String>,
+    /// Whether `--kill` ended the program.
+    #[serde(default)]
+    pub killed: bool,
+}
+
+impl Outcome {
+    pub fn has_failed(&self) -> bool {
+        self.exit_status != 0 && !self.killed
+    }
 }
 
 /// A line of a part's catalogue.
@@ -82,6 +103,8 @@ pub enum Entry {
     Gap(String),
     /// Totals so far.
     Dropped(Dropped),
+    /// Only of a process that a launcher gave a rank.
+    Exit(Exit),
     /// The process has ended, and everything that it published is above.
     End,
 }
@@ -91,10 +114,24 @@ pub struct Process {
     pub rank: u32,
     pub pid: u32,
     pub program: String,
+    /// Present if a launcher gave it the rank.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job_size: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Exit {
+    /// Absent if a signal ended it.
+    pub status: Option<i32>,
+    /// When that was noticed.
+    pub at_ns: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Device {
+    /// Filled in as a run of several hosts is read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     pub runtime: String,
     pub index: u32,
     pub name: String,

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use crate::error::{Result, cannot, damaged};
 use crate::frame::{self, Frame};
 use crate::rows::RowCodec;
-use crate::{Device, Dropped, Entry, Kernel, Label, Process, Row, Scope, Site, Stream, Work};
+use crate::{Device, Dropped, Entry, Exit, Kernel, Label, Process, Row, Scope, Site, Stream, Work};
 
 /// One process's share of a run. Every id that a site or a stream names is defined.
 #[derive(Default)]
@@ -23,6 +23,11 @@ pub struct Part {
     pub notes: Vec<String>,
     pub gaps: Vec<String>,
     pub dropped: Dropped,
+    pub exit: Option<Exit>,
+    /// An index into [`crate::Run::members`].
+    pub member: Option<usize>,
+    /// What is added to its times as they are read.
+    pub shift_ns: u64,
     pub(crate) path: PathBuf,
     pub(crate) row_frames: Vec<Frame>,
     ended: bool,
@@ -90,6 +95,7 @@ impl Part {
             Entry::Note(note) => self.notes.push(note),
             Entry::Gap(why) => self.gaps.push(why),
             Entry::Dropped(dropped) => self.dropped = dropped,
+            Entry::Exit(exit) => self.exit = Some(exit),
             Entry::End => self.ended = true,
         }
         Ok(())
@@ -123,7 +129,7 @@ impl Part {
 impl Block<'_> {
     /// No device time in this block starts earlier.
     pub fn earliest_ns(&self) -> u64 {
-        self.frame.earliest_ns
+        self.frame.earliest_ns.saturating_add(self.part.shift_ns)
     }
 
     /// Each row's site is an index into its part's `sites`.
@@ -132,7 +138,7 @@ impl Block<'_> {
         let path = &self.part.path;
         let file = File::open(path).map_err(cannot("open", path))?;
         let payload = self.frame.read_payload(&file).map_err(|cause| damaged(path, cause))?;
-        let (mut codec, mut rest) = (RowCodec::default(), &payload[..]);
+        let (mut codec, mut rest) = (RowCodec::shifted(self.part.shift_ns), &payload[..]);
         while !rest.is_empty() {
             match codec.decode(&mut rest) {
                 Some(row) if (row.site as usize) < self.part.sites.len() => visit(row),

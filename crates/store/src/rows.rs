@@ -14,6 +14,11 @@ pub struct RowCodec {
 }
 
 impl RowCodec {
+    /// Decodes each time as this much later.
+    pub fn shifted(by_ns: u64) -> Self {
+        Self { launch_ns: by_ns, end_ns: by_ns }
+    }
+
     #[inline(always)]
     pub fn encode(&mut self, row: &Row, out: &mut Vec<u8>) {
         let flags = u64::from(row.time.is_ok()) * TIMED + u64::from(row.bytes != 0) * HAS_BYTES;

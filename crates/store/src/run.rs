@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::dump::{self, Dump};
 use crate::error::{Error, Result, cannot, damaged};
 use crate::folder::create_folder;
-use crate::{Block, FORMAT, MANIFEST_FILE, Manifest, PARTS_FOLDER, PROFILE_FILE, Part, Profile};
+use crate::{Block, FORMAT, MANIFEST_FILE, Manifest, Member, PARTS_FOLDER, PROFILE_FILE, Part, Profile};
 
 pub struct Run {
     pub path: PathBuf,
@@ -18,6 +18,8 @@ pub struct Run {
     pub parts: Vec<Part>,
     /// Each with its folder relative to the run, in the order of selection.
     pub profiles: Vec<(PathBuf, Profile)>,
+    /// By rank, if each rank wrote a folder of its own.
+    pub members: Vec<Member>,
     /// Why the run is partial, if it is.
     pub problems: Vec<String>,
 }
@@ -34,7 +36,10 @@ impl Run {
                     .into(),
             ],
         };
-        let mut run = Self { path, manifest, parts: Vec::new(), profiles: Vec::new(), problems };
+        let mut run = Self { path, manifest, parts: Vec::new(), profiles: Vec::new(), members: Vec::new(), problems };
+        if let Some(size) = run.manifest.job_size {
+            return run.load_members(size).map(|()| run);
+        }
         for result in [run.load_parts(), run.load_profiles()] {
             run.note(result);
         }

@@ -78,7 +78,7 @@ fn recorded(
         return (status, None);
     }
     let task = submission.and_then(|it| record(it.npu, it.is_logged, it.host_ns, launch, profile));
-    if task.is_none() {
+    if task.is_none() && !npu::is_switched_off(session, launch.stream) {
         session.count_dropped(true);
     }
     (status, task)

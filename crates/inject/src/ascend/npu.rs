@@ -12,6 +12,7 @@ use super::driver;
 use super::streams::Streams;
 use crate::host::cache::{Cache, Epoch};
 use crate::host::fork::PerProcess;
+use crate::host::guard::shield;
 use crate::host::lock;
 use crate::session::{Device, Session};
 
@@ -46,9 +47,20 @@ pub fn all() -> Vec<&'static Npu> {
     lock(NPUS.get()).clone()
 }
 
-/// The runtime takes work only for a stream of the thread's device.
+/// `None` for a device that is switched off, too.
 #[inline(always)]
 pub fn of(session: &'static Session, stream: Stream) -> Option<&'static Npu> {
+    owner(session, stream).filter(|npu| npu.device.collects(session))
+}
+
+#[cold]
+pub fn is_switched_off(session: &'static Session, stream: Stream) -> bool {
+    shield(|| Some(!owner(session, stream)?.device.collects(session))).unwrap_or(false)
+}
+
+/// The runtime takes work only for a stream of the thread's device.
+#[inline(always)]
+fn owner(session: &'static Session, stream: Stream) -> Option<&'static Npu> {
     let key = (stream, if stream == 0 { ask(rtGetDevice).ok()? } else { 0 });
     Cache::with(&OWNERS, &STREAM_HANDLES, key, || current(session), |&npu| npu)
 }

@@ -28,11 +28,12 @@ pub fn device(session: &Session, ordinal: Ordinal) -> Option<Device> {
     })
 }
 
-/// `number` is CUPTI's id, which other profilers show too.
+/// `number` is CUPTI's id, which other profilers show too. `None` on a device that is switched off.
 pub fn stream(session: &Session, ordinal: Ordinal, number: u32) -> Option<u32> {
     let known = lock(STREAMS.get()).get(&(ordinal, number)).copied();
     known.or_else(|| {
-        let id = session.stream(device(session, ordinal)?, Some(number))?;
+        let device = device(session, ordinal).filter(|it| it.collects(session))?;
+        let id = session.stream(device, Some(number))?;
         Some(*lock(STREAMS.get()).entry((ordinal, number)).or_insert(id))
     })
 }

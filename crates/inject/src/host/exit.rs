@@ -1,8 +1,8 @@
 //! A runtime's last chance to publish device times.
 
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
 use super::{fork, guard};
 
@@ -58,6 +58,28 @@ impl AtExit {
     }
 }
 
+/// Where the process leaves its exit status, and which process that is.
+static STATUS_WORD: AtomicPtr<AtomicU32> = AtomicPtr::new(std::ptr::null_mut());
+static STATUS_PID: AtomicU32 = AtomicU32::new(0);
+
+/// The controller is not the parent of a launcher's ranks, so it has no other way to learn it.
+pub fn leave_status_in(word: &'static AtomicU32) {
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(libc::c_int, usize), argument: usize) -> libc::c_int;
+    }
+    STATUS_WORD.store(std::ptr::from_ref(word).cast_mut(), Release);
+    STATUS_PID.store(std::process::id(), Release);
+    // SAFETY: this library is never unloaded, so the handler stays valid.
+    unsafe { on_exit(leave_status, 0) };
+}
+
+extern "C" fn leave_status(status: libc::c_int, _: usize) {
+    if STATUS_PID.load(Acquire) == std::process::id() {
+        // SAFETY: this process stored a `&'static` there before it stored its id.
+        unsafe { &*STATUS_WORD.load(Acquire) }.store(u32::from(status as u8) + 1, Release);
+    }
+}
+
 fn run(is_fit: fn(&AtExit) -> bool) {
     for at_exit in KNOWN.iter().filter_map(OnceLock::get) {
         // An exit from a signal handler may have interrupted a hook, with its locks held.
@@ -79,6 +101,7 @@ fn run(is_fit: fn(&AtExit) -> bool) {
 #[cfg_attr(test, allow(dead_code))]
 extern "C" fn _exit(status: libc::c_int) -> ! {
     run(|at_exit| at_exit.abrupt_too);
+    leave_status(status, 0);
     loop {
         // SAFETY: this is all that the real function does. Looking that one up could deadlock.
         unsafe { libc::syscall(libc::SYS_exit_group, status) };

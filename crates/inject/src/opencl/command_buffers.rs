@@ -287,7 +287,7 @@ fn run_whole(
                  timed nor profiled.",
             );
             queues::with(session, command.queue, |queue| {
-                for command in commands {
+                for command in commands.iter().filter(|_| queue.collects) {
                     match command.work {
                         Some(mut work) => {
                             if let Work::Kernel { scope, .. } = &mut work {

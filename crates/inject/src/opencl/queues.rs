@@ -22,6 +22,7 @@ pub struct QueueState {
     pub context: Context,
     pub device: Device,
     pub device_index: u32,
+    pub collects: bool,
     pub stream: u32,
     /// As the program believes them to be. The real queue always has profiling on.
     pub properties: AtomicU64,
@@ -121,6 +122,7 @@ pub fn created(
         context,
         device,
         device_index: defined.index,
+        collects: defined.collects(session),
         stream: session.stream(defined, None)?,
         properties: properties.into(),
         property_list,

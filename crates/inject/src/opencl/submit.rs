@@ -84,7 +84,9 @@ pub fn recorded(
                 if command.wait_count > 0 {
                     queue.has_waited.store(true, Relaxed);
                 }
-                if session.write(|writer| track(writer, queue, event, host_ns, work)) {
+                if !queue.collects {
+                    clReleaseEvent(event);
+                } else if session.write(|writer| track(writer, queue, event, host_ns, work)) {
                     harvest::one(session, queue);
                 }
             })

@@ -2,6 +2,7 @@
 
 mod kernels;
 mod launches;
+mod ranks;
 mod room;
 mod timeline;
 
@@ -21,7 +22,7 @@ const TIMELINE_ITEMS: usize = 64_000;
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/style.css");
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("page/common.js"),
     include_str!("page/overview.js"),
     include_str!("page/kernels.js"),
@@ -30,6 +31,7 @@ const SCRIPTS: [&str; 9] = [
     include_str!("page/roofline.js"),
     include_str!("page/memory.js"),
     include_str!("page/launches.js"),
+    include_str!("page/ranks.js"),
     include_str!("page/main.js"),
 ];
 
@@ -76,6 +78,7 @@ fn data(summary: &Summary, run: &Run) -> Value {
         "timeline": timeline::data(&overview, summary, room),
         "notes": room.list(0.05, Vec::from_iter(warnings).into_iter()),
         "devices": room.list(0.05, devices),
+        "ranks": ranks::data(&summary.job, room),
         "ranges": room.list(0.1, ranges),
         "kernels": room.list(if summary.profiles.is_empty() { 1.0 } else { 0.4 }, kernels::data(summary)),
         "launches": room.list(1.0, launches::data(run, summary)),

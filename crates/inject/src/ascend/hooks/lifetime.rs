@@ -65,6 +65,7 @@ status_hooks! {
     // A profiler of the program's stops its channels from within this call.
     fn aclrtResetDeviceImpl | aclrtResetDeviceForceImpl | rtDeviceReset | rtDeviceResetEx | rtDeviceResetForce
             | rtDeviceResetWithoutTsd | rtsResetDevice | rtsDeviceResetForce(device: i32) {
+        noting(OK, |_| npu::all().into_iter().find(|npu| npu.user_id == device).map(|npu| npu.device.close()));
         release_contexts(|| if channels::program_has_any() { lifted(forward) } else { forward() })
     }
 

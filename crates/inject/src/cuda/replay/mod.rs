@@ -59,7 +59,7 @@ fn prepare_behind<'a>(
     launch: Launch<'a>,
     target: Target,
 ) -> Result<Prepared<'a>, Declined> {
-    engine::decline_collective(target.kernel, &["nccl", "nvshmem"])?;
+    engine::decline_collective(target.kernel, protocol::rank::CUDA_COLLECTIVES)?;
     let (context, stream) = (launch.call.context, launch.config.stream);
     poll(LONGEST_WAIT, || closed.is_quiet().then_some(()))
         .ok_or("another thread stayed inside the driver")?;

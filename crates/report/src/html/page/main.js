@@ -17,6 +17,7 @@ const sections = [
   ["Overview", overviewSection()],
   ["Profiles", run.launches.shown.length > 0 && launchesSection()],
   ["Kernels", run.kernels.count > 0 && kernelsSection()],
+  ["Ranks", run.ranks && ranksSection()],
   ["Timeline", run.timeline.groups.shown.length > 0 && timelineSection()],
 ].filter(([, section]) => section);
 
