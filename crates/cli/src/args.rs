@@ -31,6 +31,14 @@ pub enum Command {
     Report(Report),
     /// Compare two runs kernel by kernel
     Diff(crate::diff::Diff),
+    /// Print shell lines that have the programs started afterwards recorded
+    Env(crate::on_demand::Env),
+    /// Pause or resume a run that is under way, or have it profile
+    Control(crate::control::Control),
+    /// Print log, dump and profiling settings for workers, as CANN's graph engine writes them
+    DeviceConfig(crate::device_config::Print),
+    #[command(name = protocol::SERVE_COMMAND, hide = true)]
+    Serve(crate::on_demand::Serve),
     #[command(name = RUN_KERNEL, hide = true)]
     RunKernel { config: PathBuf },
 }
@@ -40,6 +48,12 @@ pub struct Target {
     /// Parent of the new run folder
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub output: PathBuf,
+
+    #[command(flatten)]
+    pub schedule: crate::schedule::Schedule,
+
+    #[command(flatten)]
+    pub job: crate::job::JobOptions,
 
     /// The program and its arguments
     #[arg(value_name = "APP", required = true, trailing_var_arg = true)]
@@ -66,7 +80,7 @@ pub struct Source {
     pub application: Option<OsString>,
 
     /// Run one Ascend kernel object as this JSON file says, with no program
-    #[arg(long, value_name = "FILE", conflicts_with = "kernel_name")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kernel_name", "device_config"])]
     pub config: Option<PathBuf>,
 
     /// Analyse the dump/ folders in or below DIR, ours or msopprof's, and run nothing
@@ -167,11 +181,14 @@ impl ProfileOptions {
     }
 
     fn conflict(&self) -> Option<String> {
+        let is_rank = protocol::rank::Placement::of_this_process().is_some();
         Some(match self.replay_mode {
             _ if self.mstx_include.is_some() && !self.mstx => {
                 "--mstx-include needs --mstx on".into()
             }
             _ if self.dump => "--dump on needs the simulator".into(),
+            Replay::Application if is_rank => crate::job::not_for_a_rank("--replay-mode application"),
+            _ if is_rank && self.top.traces_first() => crate::job::not_for_a_rank("--top N"),
             Replay::Range if !self.mstx => "--replay-mode range needs --mstx on".into(),
             Replay::Application if self.repeats() > MOST_PROGRAM_STARTS => {
                 format!(
@@ -305,6 +322,7 @@ pub fn parse(version: String) -> Command {
     let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let conflict = match (&mut command, matches.subcommand()) {
         (Command::Report(it), _) => it.conflict().map(String::from),
+        (Command::Control(_), Some((_, given))) => crate::control::conflict(given),
         (Command::Profile(it) | Command::Op(it), Some((name, given))) => {
             it.options.console = name == "op";
             it.options.metrics_given =

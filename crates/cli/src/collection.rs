@@ -5,15 +5,19 @@ use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use collect::Collector;
+use collect::{Collector, Endpoint};
 use protocol::settings::Settings;
 use store::{Outcome, RunFolder};
 
+use crate::job::Job;
 use crate::program::{Ending, Killer, Program};
+use crate::schedule::Schedule;
 
 pub struct Launcher {
     pub command: Vec<OsString>,
     pub variables: Vec<(&'static str, OsString)>,
+    pub schedule: Schedule,
+    pub job: Job,
 }
 
 impl Launcher {
@@ -25,18 +29,22 @@ impl Launcher {
     ) -> Result<(Ending, Outcome)> {
         let start = || {
             let mut command = Command::new(&self.command[0]);
-            command.args(&self.command[1..]).envs(self.variables.clone());
+            let (variables, arguments) = self.job.for_worker();
+            command.args(&self.command[1..]).args(arguments).envs(variables).envs(self.variables.clone());
             if settings.profile.is_some() {
                 command.env(protocol::ascend::TASK_QUEUE_VARIABLE, "0");
             }
             let killer = Killer::default();
             let on_finished = killer.clone();
-            let collector = Collector::listen(folder.clone(), settings, move || on_finished.kill())
-                .context("cannot listen for the program")?;
+            let endpoint = Endpoint::private().context("cannot listen for the program")?;
+            let collector =
+                Collector::new(endpoint, folder.clone(), settings, move || on_finished.kill());
+            collector.follow(self.job.policy.clone());
+            let kept = self.schedule.keep(collector.remote(), folder.whole())?;
             command.env(protocol::SOCKET_VARIABLE, collector.socket_name());
-            anyhow::Ok((Program::start(&mut command, killer)?, collector))
+            anyhow::Ok((Program::start(&mut command, killer)?, collector, kept))
         };
-        let (program, collector) = start().inspect_err(|_| folder.discard())?;
+        let (program, collector, _kept) = start().inspect_err(|_| folder.discard())?;
         let served = collector.serve();
 
         let (ending, note) = program.wait(|| collector.is_recording());
@@ -44,6 +52,6 @@ impl Launcher {
         problems
             .extend(served.err().map(|cause| format!("the program could not be served: {cause}")));
         let notes = note.into_iter().map(String::from).collect();
-        Ok((ending, Outcome { exit_status: ending.status, notes, problems }))
+        Ok((ending, Outcome { exit_status: ending.status, notes, problems, killed: ending.killed }))
     }
 }

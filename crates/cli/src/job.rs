@@ -1,15 +1,14 @@
 //! This process as one rank of a job, or as the controller of all.
 
 use std::ffi::OsString;
-use std::io::{Write, stderr};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use collect::Policy;
 use collect::device_settings::{DeviceSettings, Merged};
 use protocol::rank::{JOB_VARIABLE, Placement, RankSet};
-use store::{JobFolder, Manifest, Membership, ProfileOptions, RunFolder, Ticket};
+use store::{Manifest, Membership, ProfileOptions, RunFolder, Ticket};
 
 use crate::{device_config, say};
 
@@ -24,6 +23,7 @@ pub struct JobOptions {
     device_config: Vec<PathBuf>,
 }
 
+#[derive(Default)]
 pub struct Job {
     pub policy: Policy,
     placement: Option<Placement>,
@@ -47,19 +47,18 @@ impl Job {
         (variables.collect(), arguments.collect())
     }
 
-    /// The folder to record into and, for a rank, the run that it is in.
+    /// For a rank, its share of the job's run.
     pub fn create_folder(
         &self,
         parent: &Path,
         command: Vec<String>,
         profile: Option<ProfileOptions>,
-    ) -> Result<(RunFolder, Option<JobFolder>)> {
+    ) -> Result<RunFolder> {
         let manifest = Manifest { ranks: self.policy.ranks.clone(), ..Manifest::new(command, profile) };
-        let Some(ticket) = self.placement.as_ref().and_then(ticket) else {
-            return Ok((RunFolder::create_in(parent, manifest)?, None));
-        };
-        let (job, folder) = JobFolder::join(parent, manifest, ticket)?;
-        Ok((folder, Some(job)))
+        Ok(match self.placement.as_ref().and_then(ticket) {
+            Some(ticket) => RunFolder::join(parent, manifest, ticket)?,
+            None => RunFolder::create_in(parent, manifest)?,
+        })
     }
 }
 
@@ -73,20 +72,18 @@ fn ticket(placement: &Placement) -> Option<Ticket> {
         (rank.number == 0).then(|| say(advice));
         return None;
     };
-    let membership = Membership::here(rank.number);
+    let membership = Membership::here(rank);
     // Every host has such an address.
     if job.split(' ').any(|word| ["localhost", "::1"].contains(&word) || word.starts_with("127.")) {
         job += &membership.host;
     }
-    Some(Ticket { job, job_recurs, size: rank.size, membership })
+    Some(Ticket { job, job_recurs, membership })
 }
 
 /// For what starts the program more than once: a launcher lets each rank meet the others once.
-pub fn refuse_as_rank(option: &str) -> Result<()> {
-    ensure!(
-        Placement::of_this_process().is_none(),
+pub fn not_for_a_rank(option: &str) -> String {
+    format!(
         "{option} starts the program again, which one rank cannot do: put kernscope before the \
          launcher, as in `kernscope profile {option} -- mpirun ...`"
-    );
-    Ok(())
+    )
 }

@@ -5,19 +5,24 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use protocol::settings::Settings;
-use store::RunFolder;
 
 use crate::application::Application;
 use crate::args::{ProfileOptions, Replay, Target};
 use crate::collection::Launcher;
+use crate::job::Job;
 use crate::{library, results, say, settings};
 
 /// Returns our exit status, and the run folder.
 pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathBuf)> {
     let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
-    let launcher = Launcher { command: target.command, variables: library::variables()? };
+    let launcher = Launcher {
+        command: target.command,
+        variables: library::variables()?,
+        schedule: target.schedule,
+        job: Job::new(&target.job)?,
+    };
     let options = profile.as_ref();
-    let folder = Arc::new(RunFolder::create(&target.output, words, options.map(settings::stored))?);
+    let folder = Arc::new(launcher.job.create_folder(&target.output, words, options.map(settings::stored))?);
     let again = options.filter(|it| it.replay_mode == Replay::Application);
     let again = again.map(|options| Application::new(&launcher, options));
 

@@ -30,6 +30,12 @@ pub struct Top {
     pub chosen: Vec<Chosen>,
 }
 
+impl Top {
+    pub fn traces_first(&self) -> bool {
+        self.top.is_some() && self.from.is_none()
+    }
+}
+
 /// Profiles a program, with or without `--top`. Returns our exit status.
 pub fn run(target: Target, mut options: ProfileOptions) -> Result<u8> {
     if let Some(count) = options.top.top {

@@ -13,10 +13,12 @@ mod policy;
 pub mod processes;
 mod profiles;
 mod recorder;
+mod remote;
 mod rows;
 mod server;
 mod sites;
 mod task_log;
 
 pub use policy::Policy;
-pub use server::Collector;
+pub use remote::Remote;
+pub use server::{Collector, Endpoint};

@@ -24,6 +24,7 @@ impl Manifest {
             started: jiff::Timestamp::now().to_string(),
             command,
             profile,
+            on_demand: None,
             outcome: None,
             ranks: None,
             job_size: None,
@@ -55,6 +56,12 @@ impl RunFolder {
             .and_then(|()| fs::rename(&draft, &path).map_err(cannot("create", &path)))
             .inspect_err(|_| drop(fs::remove_dir_all(&draft)))?;
         Ok(Self { path, manifest })
+    }
+
+    /// For a run whose controller, this process, was started by `program`.
+    pub fn on_demand(mut self, program: u32) -> Result<Self> {
+        self.manifest.on_demand = Some((program, std::process::id()));
+        write_json(&self.path.join(MANIFEST_FILE), &self.manifest).map(|()| self)
     }
 
     pub fn path(&self) -> &Path {

@@ -10,6 +10,7 @@ mod frame;
 mod import;
 mod job;
 mod model;
+mod orders;
 mod part_reader;
 mod part_writer;
 mod rows;
@@ -17,8 +18,9 @@ mod run;
 
 pub use error::{Error, Result};
 pub use folder::RunFolder;
-pub use job::{ClockReading, JobFolder, Member, Membership, Ticket};
+pub use job::{ClockReading, Member, Membership, Ticket};
 pub use model::*;
+pub use orders::{Order, Orders};
 pub use part_reader::{Block, Part};
 pub use part_writer::PartWriter;
 pub use run::Run;

@@ -28,21 +28,14 @@ pub struct Ticket {
     pub job: String,
     /// Whether a later job may be called the same.
     pub job_recurs: bool,
-    pub size: u32,
     pub membership: Membership,
 }
 
-pub struct JobFolder {
-    path: PathBuf,
-    rank: u32,
-    size: u32,
-}
-
-impl JobFolder {
-    /// Enters the job's first run that lacks this rank, or begins one. Also gives the rank's folder.
-    pub fn join(parent: &Path, manifest: Manifest, ticket: Ticket) -> Result<(Self, RunFolder)> {
-        let Ticket { job, job_recurs, size, membership } = ticket;
-        let (links, rank) = (parent.join(LINKS_FOLDER), membership.rank);
+impl RunFolder {
+    /// A rank's folder, in the job's first run that lacks this rank, or in a new one.
+    pub fn join(parent: &Path, manifest: Manifest, ticket: Ticket) -> Result<Self> {
+        let Ticket { job, job_recurs, membership } = ticket;
+        let (links, Membership { rank, size, .. }) = (parent.join(LINKS_FOLDER), &membership);
         fs::create_dir_all(&links).map_err(cannot("create", &links))?;
         let identity = format!("{job} {size} {}", manifest.profile.is_some());
         let hash = twox_hash::XxHash64::oneshot(0, identity.as_bytes());
@@ -57,29 +50,31 @@ impl JobFolder {
             }
             create_folder(&path.join(ENDED_FOLDER))?;
             if !path.join(MANIFEST_FILE).exists() {
-                let whole = Manifest { job_size: Some(size), ..manifest.clone() };
+                let whole = Manifest { job_size: Some(*size), ..manifest.clone() };
                 write_json(&path.join(MANIFEST_FILE), &whole)?;
             }
             let share = Manifest { member: Some(membership.clone()), ..manifest.clone() };
-            match RunFolder::create_at(own.clone(), share) {
+            match Self::create_at(own.clone(), share) {
                 // Another process of this rank was quicker.
                 Err(_) if own.exists() => {}
-                made => return Ok((Self { path, rank, size }, made?)),
+                made => return made,
             }
         }
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// The run that this folder is, or that it is a rank's share of.
+    pub fn whole(&self) -> &Path {
+        self.path().parent().filter(|_| self.manifest().member.is_some()).unwrap_or(self.path())
     }
 
-    /// Call once the rank's folder is complete. True for one rank at most: the last.
+    /// Call once the folder is complete. True for one rank at most: the last.
     pub fn leave(&self, has_failed: bool) -> Result<bool> {
-        let ended = self.path.join(ENDED_FOLDER);
-        let mark = ended.join(format!("{}.{}", self.rank, if has_failed { FAILED } else { "ok" }));
+        let Some(Membership { rank, size, .. }) = self.manifest().member else { return Ok(true) };
+        let ended = self.whole().join(ENDED_FOLDER);
+        let mark = ended.join(format!("{rank}.{}", if has_failed { FAILED } else { "ok" }));
         fs::write(&mark, "").map_err(cannot("create", &mark))?;
-        let all_have_ended = children(&ended)?.len() >= self.size as usize;
-        Ok(all_have_ended && fs::create_dir(self.path.join(CLOSING_CLAIM)).is_ok())
+        let all_have_ended = children(&ended)?.len() >= size as usize;
+        Ok(all_have_ended && fs::create_dir(self.whole().join(CLOSING_CLAIM)).is_ok())
     }
 }
 

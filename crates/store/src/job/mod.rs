@@ -3,9 +3,10 @@
 mod joining;
 mod merging;
 
+use protocol::rank::Rank;
 use serde::{Deserialize, Serialize};
 
-pub use self::joining::{JobFolder, Ticket};
+pub use self::joining::Ticket;
 use crate::Outcome;
 
 const MEMBER_PREFIX: &str = "rank";
@@ -14,6 +15,8 @@ const MEMBER_PREFIX: &str = "rank";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Membership {
     pub rank: u32,
+    /// Of the job.
+    pub size: u32,
     pub host: String,
     /// The same wherever `CLOCK_MONOTONIC` is the same.
     pub clock: String,
@@ -44,13 +47,13 @@ impl ClockReading {
 }
 
 impl Membership {
-    pub fn here(rank: u32) -> Self {
+    pub fn here(Rank { number: rank, size }: Rank) -> Self {
         let read = |file| std::fs::read_to_string(file).unwrap_or_default();
         let host = read("/proc/sys/kernel/hostname").trim().to_owned();
         let boot = Some(read("/proc/sys/kernel/random/boot_id")).filter(|it| !it.is_empty());
         // A container may have its clock set off from its host's.
         let clock = boot.unwrap_or(host.clone()) + &read("/proc/self/timens_offsets");
         let clock = Vec::from_iter(clock.split_whitespace()).join(" ");
-        Self { rank, host, clock, readings: vec![ClockReading::now()] }
+        Self { rank, size, host, clock, readings: vec![ClockReading::now()] }
     }
 }
