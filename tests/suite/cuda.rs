@@ -122,3 +122,11 @@ fn nvtx_ranges_come_in_every_form() {
     let expected = [":outer range", ":wide é mark", "library:known range", ":started range"];
     assert_eq!(found.collect::<Vec<_>>(), expected);
 }
+
+#[test]
+fn a_gpu_that_is_switched_off_has_no_records() {
+    let (_file, option) = crate::device_config::switched_off(0);
+    let run = player("exit").unharmed(&["trace", &option]);
+    assert!(run.counts().is_empty() && run.list("transfers").is_empty(), "{}", run.report);
+    assert!(!run.notes().contains("graph"), "{}", run.notes());
+}

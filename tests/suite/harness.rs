@@ -123,6 +123,10 @@ impl Program {
         self
     }
 
+    pub fn words(&self) -> &[OsString] {
+        &self.words
+    }
+
     pub fn variables(&self) -> impl Iterator<Item = (&'static str, OsString)> {
         self.variables.clone().into_iter()
     }

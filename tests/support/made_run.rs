@@ -23,12 +23,17 @@ impl MadeRun {
         }
     }
 
+    pub fn of_rank(folder: RunFolder, rank: u32) -> Self {
+        Self { folder, part_count: rank }
+    }
+
     /// The next rank, with streams 0 to 3 on one device. Its thread is 7.
     pub fn rank(&mut self, device: &str, fill: impl FnOnce(&mut MadePart)) -> &mut Self {
         let (rank, mut writer) = (self.part_count, self.folder.new_part(self.part_count));
         self.part_count += 1;
         let (program, (runtime, name)) = ("/bin/made".into(), device.split_once(' ').unwrap());
-        writer.entry(&Entry::Process(Process { rank, pid: 100 + rank, program, job_size: None }));
+        let job_size = self.folder.manifest().member.as_ref().map(|it| it.size);
+        writer.entry(&Entry::Process(Process { rank, pid: 100 + rank, program, job_size }));
         let device = serde_json::json!({"runtime": runtime, "index": rank, "name": name});
         writer.entry(&Entry::Device(0, serde_json::from_value(device).unwrap()));
         (0..4).for_each(|id| writer.entry(&Entry::Stream(id, Stream { device: 0, number: id })));

@@ -18,6 +18,7 @@ pub const OPENCL: &[Package] = &[
 pub const TESTS: &[Package] = &[
     ("clblast-tests", "command -v clblast_test_xaxpy"),
     ("clpeak", "command -v clpeak"),
+    ("openmpi-bin", "command -v mpirun.openmpi || command -v ompi_info"),
     ("chromium", "command -v chromium"),
 ];
 

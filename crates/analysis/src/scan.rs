@@ -75,7 +75,12 @@ pub fn scan(run: &Run, routes: &[Vec<Option<Route>>], tally_count: usize) -> Cou
 }
 
 impl Counts {
-    fn add_part(&mut self, blocks: &[Block], routes: &[Option<Route>], is_own: impl Fn(usize) -> bool) {
+    fn add_part(
+        &mut self,
+        blocks: &[Block],
+        routes: &[Option<Route>],
+        is_own: impl Fn(usize) -> bool,
+    ) {
         let own = routes.iter().flatten().map(|it| it.device).filter(|&it| is_own(it));
         let own = Vec::from_iter(HashSet::from_iter(own));
         let mut busy = Vec::from_iter(own.iter().map(|_| Busy::default()));

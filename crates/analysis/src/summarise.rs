@@ -97,7 +97,8 @@ impl<'a> Totals<'a> {
     }
 
     fn tallies(&self) -> impl Iterator<Item = (Subject<'a>, &Tally)> {
-        let all = self.subjects.iter().map(|(&subject, &index)| (subject, &self.counts.tallies[index]));
+        let all =
+            self.subjects.iter().map(|(&subject, &index)| (subject, &self.counts.tallies[index]));
         all.filter(|(_, tally)| tally.count > 0)
     }
 
@@ -153,7 +154,11 @@ impl<'a> Totals<'a> {
     fn selected(&self, id: u32) -> Selected {
         let (subject, rank) = self.selected.get(&id).copied().unzip();
         let variant = subject.and_then(|it| Some(it.kernel()?.1));
-        Selected { rank: rank.unwrap_or(0), variant, traced_ns: self.counts.selected_ns.get(&id).copied() }
+        Selected {
+            rank: rank.unwrap_or(0),
+            variant,
+            traced_ns: self.counts.selected_ns.get(&id).copied(),
+        }
     }
 }
 

@@ -187,7 +187,9 @@ impl ProfileOptions {
                 "--mstx-include needs --mstx on".into()
             }
             _ if self.dump => "--dump on needs the simulator".into(),
-            Replay::Application if is_rank => crate::job::not_for_a_rank("--replay-mode application"),
+            Replay::Application if is_rank => {
+                crate::job::not_for_a_rank("--replay-mode application")
+            }
             _ if is_rank && self.top.traces_first() => crate::job::not_for_a_rank("--top N"),
             Replay::Range if !self.mstx => "--replay-mode range needs --mstx on".into(),
             Replay::Application if self.repeats() > MOST_PROGRAM_STARTS => {

@@ -30,7 +30,11 @@ impl Launcher {
         let start = || {
             let mut command = Command::new(&self.command[0]);
             let (variables, arguments) = self.job.for_worker();
-            command.args(&self.command[1..]).args(arguments).envs(variables).envs(self.variables.clone());
+            command
+                .args(&self.command[1..])
+                .args(arguments)
+                .envs(variables)
+                .envs(self.variables.clone());
             if settings.profile.is_some() {
                 command.env(protocol::ascend::TASK_QUEUE_VARIABLE, "0");
             }

@@ -70,7 +70,8 @@ pub fn print(request: &Print) -> Result<()> {
 /// Adds the files' documents to `settings`.
 pub fn read(files: &[PathBuf], mut settings: DeviceSettings) -> Result<DeviceSettings> {
     for file in files {
-        let warnings = text_of(file).and_then(|text| settings.read(&text).map_err(|it| anyhow!(it)));
+        let warnings =
+            text_of(file).and_then(|text| settings.read(&text).map_err(|it| anyhow!(it)));
         for warning in warnings.with_context(|| format!("--device-config {}", file.display()))? {
             say(format_args!("{}: {warning}", file.display()));
         }

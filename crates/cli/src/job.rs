@@ -54,7 +54,8 @@ impl Job {
         command: Vec<String>,
         profile: Option<ProfileOptions>,
     ) -> Result<RunFolder> {
-        let manifest = Manifest { ranks: self.policy.ranks.clone(), ..Manifest::new(command, profile) };
+        let manifest =
+            Manifest { ranks: self.policy.ranks.clone(), ..Manifest::new(command, profile) };
         Ok(match self.placement.as_ref().and_then(ticket) {
             Some(ticket) => RunFolder::join(parent, manifest, ticket)?,
             None => RunFolder::create_in(parent, manifest)?,

@@ -22,7 +22,11 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
         job: Job::new(&target.job)?,
     };
     let options = profile.as_ref();
-    let folder = Arc::new(launcher.job.create_folder(&target.output, words, options.map(settings::stored))?);
+    let folder = Arc::new(launcher.job.create_folder(
+        &target.output,
+        words,
+        options.map(settings::stored),
+    )?);
     let again = options.filter(|it| it.replay_mode == Replay::Application);
     let again = again.map(|options| Application::new(&launcher, options));
 

@@ -43,7 +43,12 @@ fn sum_up(summary: &Summary) -> anyhow::Result<bool> {
 }
 
 /// The last rank to end answers for all. Were an earlier one to fail, the launcher would kill the rest.
-fn leave_job(folder: &RunFolder, rank: u32, own: &Summary, has_succeeded: bool) -> anyhow::Result<bool> {
+fn leave_job(
+    folder: &RunFolder,
+    rank: u32,
+    own: &Summary,
+    has_succeeded: bool,
+) -> anyhow::Result<bool> {
     if folder.leave(!has_succeeded)? {
         return sum_up(&show::read(folder.whole())?.1);
     } else if rank == 0 || !has_succeeded || own.failed {

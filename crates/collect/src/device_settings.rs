@@ -13,7 +13,8 @@ const LOG_VARIABLES: [&str; 4] = [
     "ASCEND_HOST_LOG_FILE_NUM",
     "ASCEND_MODULE_LOG_LEVEL",
 ];
-const DUMP_OPTIONS: [&str; 5] = ["dumpMode", "dumpPath", "dumpStep", "enableDump", "enableDumpDebug"];
+const DUMP_OPTIONS: [&str; 5] =
+    ["dumpMode", "dumpPath", "dumpStep", "enableDump", "enableDumpDebug"];
 const COLLECT_PATH: &str = "NPU_COLLECT_PATH_EXE";
 const ENV: &str = "env";
 const ARGS: &str = "args";
@@ -99,14 +100,19 @@ impl DeviceSettings {
         let mut warnings = Vec::new();
         for (number, document) in (1..).zip(&documents) {
             if document.kind == Kind::Log && document.device.is_some() {
-                return Err(format!("document {number}: `log` is for the whole process, and takes no `device`"));
+                return Err(format!(
+                    "document {number}: `log` is for the whole process, and takes no `device`"
+                ));
             }
             for (index, entry) in document.param_list.iter().enumerate() {
                 let place = || format!("document {number}, param_list[{index}]");
                 entry.check().map_err(|cause| format!("{}: {cause}", place()))?;
                 if ![ENV, ARGS].contains(&&*entry.param_type) {
                     let kind = &entry.param_type;
-                    warnings.push(format!("{} is ignored: its param_type '{kind}' is neither env nor args", place()));
+                    warnings.push(format!(
+                        "{} is ignored: its param_type '{kind}' is neither env nor args",
+                        place()
+                    ));
                 }
             }
         }
@@ -189,7 +195,10 @@ mod tests {
         let mut settings = DeviceSettings::default();
         assert!(settings.read(&text.concat()).unwrap()[0].starts_with("document 3, param_list[2]"));
         let env = BTreeMap::from([("A", "dump")]);
-        assert_eq!(settings.merged(None), Merged { env: env.clone(), args: [(SWITCH_KEY, "0")].into() });
+        assert_eq!(
+            settings.merged(None),
+            Merged { env: env.clone(), args: [(SWITCH_KEY, "0")].into() }
+        );
         assert_eq!(settings.merged(Some(2)), Merged { env, args: [("A", "own")].into() });
         assert_eq!([1, 2].map(|device| settings.collects(device)), [false, true]);
         assert!(DeviceSettings::default().collects(0));

@@ -17,7 +17,8 @@ pub struct Policy {
 impl Policy {
     /// `None` if the process is not to record.
     pub(crate) fn admit(&self, pid: u32, program: String, rank: Option<Rank>) -> Option<Process> {
-        let (rank, job_size) = rank.or(self.rank).map_or((0, None), |it| (it.number, Some(it.size)));
+        let (rank, job_size) =
+            rank.or(self.rank).map_or((0, None), |it| (it.number, Some(it.size)));
         let is_wanted = self.ranks.as_ref().is_none_or(|ranks| ranks.contains(rank));
         is_wanted.then_some(Process { rank, pid, program, job_size })
     }

@@ -209,7 +209,10 @@ impl Recorder {
                 self.clocks.push(DeviceClock::default());
                 self.task_logs.push(None);
                 let runtime = runtime_name(runtime).into();
-                Entry::Device(id, store::Device { host: None, runtime, index, name: text(name), simulated })
+                Entry::Device(
+                    id,
+                    store::Device { host: None, runtime, index, name: text(name), simulated },
+                )
             }
             Record::Chip { device, chip_code, counter_khz } => {
                 let log = TaskLogJoin::new(Family::of_chip_code(chip_code)?, counter_khz);

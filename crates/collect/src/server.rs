@@ -137,10 +137,12 @@ impl Shared {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let pid = connection.peer_pid;
         let reply = match connection.receive()? {
-            Request::Hello { program, rank } => match self.policy().admit(pid, text(&program), rank) {
-                Some(process) => return self.record(connection, process, rank.is_some()),
-                None => Reply::Refused,
-            },
+            Request::Hello { program, rank } => {
+                match self.policy().admit(pid, text(&program), rank) {
+                    Some(process) => return self.record(connection, process, rank.is_some()),
+                    None => Reply::Refused,
+                }
+            }
             Request::OpenDevice { device } => {
                 Reply::Device { collects: self.policy().devices.collects(device) }
             }

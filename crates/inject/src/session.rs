@@ -195,7 +195,9 @@ impl Session {
                     .writer
                     .push(&Record::Device { id, runtime, index, simulated, name: &name })
                     .then_some(())?;
-                shared.devices.insert(handle, Device { id, index, switch: Box::leak(Box::default()) });
+                shared
+                    .devices
+                    .insert(handle, Device { id, index, switch: Box::leak(Box::default()) });
             }
             shared.devices.get(&handle).copied()
         })

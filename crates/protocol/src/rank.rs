@@ -199,7 +199,9 @@ mod tests {
     #[test]
     fn a_bad_item_is_named() {
         for bad in ["", "3-1", "-1", "a", "1-2-3"] {
-            assert!(format!("0,{bad}").parse::<RankSet>().unwrap_err().contains(&format!("'{bad}'")));
+            assert!(
+                format!("0,{bad}").parse::<RankSet>().unwrap_err().contains(&format!("'{bad}'"))
+            );
         }
     }
 

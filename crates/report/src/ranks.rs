@@ -5,8 +5,10 @@ use analysis::ranks::{Clocks, Job, State, Straggler, Worker};
 use crate::screen::Screen;
 use crate::text::{duration, printable};
 
-pub const WORKER_HEADER: [&str; 6] = ["process", "host", "devices", "launches", "kernel time", "end"];
-pub const STRAGGLER_HEADER: [&str; 5] = ["kernel", "straggler", "its mean", "the others'", "time lost"];
+pub const WORKER_HEADER: [&str; 6] =
+    ["process", "host", "devices", "launches", "kernel time", "end"];
+pub const STRAGGLER_HEADER: [&str; 5] =
+    ["kernel", "straggler", "its mean", "the others'", "time lost"];
 const UNSYNCHRONISED_NAMED: usize = 3;
 
 /// At most `rows` in each table.
@@ -20,7 +22,8 @@ pub fn tables(job: &Job, rows: usize, screen: Screen) -> String {
     text += &(alignment(clocks) + "\n");
     if !job.stragglers.is_empty() {
         text += "\n";
-        text += &screen.table(&STRAGGLER_HEADER, shown(&mut job.stragglers.iter().map(straggler_row)));
+        text +=
+            &screen.table(&STRAGGLER_HEADER, shown(&mut job.stragglers.iter().map(straggler_row)));
     }
     text
 }
@@ -64,10 +67,13 @@ pub fn alignment(Clocks { error_ns, hosts }: &Clocks) -> String {
         _ if hosts.len() < 2 => "All share one host clock, so their times compare exactly.".into(),
         Some(error_ns) => format!("{aligned}, to within {}.", duration(*error_ns)),
         None => {
-            let loose = Vec::from_iter(hosts.iter().filter(|it| it.error_ns.is_none()).map(|it| &*it.host));
+            let loose =
+                Vec::from_iter(hosts.iter().filter(|it| it.error_ns.is_none()).map(|it| &*it.host));
             let more = if loose.len() > UNSYNCHRONISED_NAMED { " and others" } else { "" };
             let names = printable(&loose[..loose.len().min(UNSYNCHRONISED_NAMED)].join(", "));
-            format!("{aligned}, with an unknown error: no NTP or PTP keeps the time on {names}{more}.")
+            format!(
+                "{aligned}, with an unknown error: no NTP or PTP keeps the time on {names}{more}."
+            )
         }
     }
 }

@@ -161,7 +161,12 @@ fn profiles(summary: &Summary, length: Length, screen: Screen) -> String {
         rows.push(vec![
             label,
             profile.variant.as_ref().map(work_sizes).unwrap_or_default(),
-            match summary.job.ranks.iter().find(|it| (it.rank, it.pid) == (profile.rank, Some(profile.pid))) {
+            match summary
+                .job
+                .ranks
+                .iter()
+                .find(|it| (it.rank, it.pid) == (profile.rank, Some(profile.pid)))
+            {
                 Some(worker) => format!("{} ({})", profile.device, worker.label),
                 None => profile.device.to_string(),
             },

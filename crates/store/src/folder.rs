@@ -8,8 +8,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use crate::error::{Result, cannot};
-use crate::{FORMAT, MANIFEST_FILE, PARTS_FOLDER, PROFILE_FILE};
 use crate::{ClockReading, Manifest, Outcome, PartWriter, Profile, ProfileOptions};
+use crate::{FORMAT, MANIFEST_FILE, PARTS_FOLDER, PROFILE_FILE};
 
 pub struct RunFolder {
     path: PathBuf,

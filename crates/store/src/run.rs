@@ -10,7 +10,9 @@ use walkdir::{DirEntry, WalkDir};
 use crate::dump::{self, Dump};
 use crate::error::{Error, Result, cannot, damaged};
 use crate::folder::create_folder;
-use crate::{Block, FORMAT, MANIFEST_FILE, Manifest, Member, PARTS_FOLDER, PROFILE_FILE, Part, Profile};
+use crate::{
+    Block, FORMAT, MANIFEST_FILE, Manifest, Member, PARTS_FOLDER, PROFILE_FILE, Part, Profile,
+};
 
 pub struct Run {
     pub path: PathBuf,
@@ -41,7 +43,14 @@ impl Run {
                     .into(),
             ],
         };
-        let mut run = Self { path, manifest, parts: Vec::new(), profiles: Vec::new(), members: Vec::new(), problems };
+        let mut run = Self {
+            path,
+            manifest,
+            parts: Vec::new(),
+            profiles: Vec::new(),
+            members: Vec::new(),
+            problems,
+        };
         if let Some(size) = run.manifest.job_size {
             return run.load_members(size).map(|()| run);
         }

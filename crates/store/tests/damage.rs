@@ -15,7 +15,13 @@ fn write_run(parent: &Path) -> PathBuf {
     let mut part = folder.new_part(0);
     part.entry(&Entry::Device(
         0,
-        Device { host: None, runtime: "opencl".into(), index: 0, name: "d".into(), simulated: false },
+        Device {
+            host: None,
+            runtime: "opencl".into(),
+            index: 0,
+            name: "d".into(),
+            simulated: false,
+        },
     ));
     part.entry(&Entry::Stream(0, Stream { device: 0, number: 0 }));
     part.entry(&Entry::Site(Site {

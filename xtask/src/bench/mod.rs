@@ -5,6 +5,7 @@ mod ascend;
 mod cuda;
 mod measure;
 mod opencl;
+mod ranks;
 mod reports;
 
 use anyhow::{Result, ensure};
@@ -22,6 +23,7 @@ const GROUPS: &[Group] = &[
     ("ascend-replay", ascend::replay_cost),
     ("ascend-analysis", ascend::analysis_cost),
     ("reports", reports::formats),
+    ("ranks", ranks::summary),
     ("diff", reports::diff_gate),
 ];
 

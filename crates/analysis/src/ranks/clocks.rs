@@ -30,10 +30,12 @@ impl Clocks {
         hosts.sort_by_key(|it| it.ranks[0]);
         let error_ns = match hosts.len() {
             0 | 1 => Some(0),
-            _ => hosts.iter().map(|it| it.error_ns).collect::<Option<Vec<_>>>().map(|mut errors| {
-                errors.sort_unstable();
-                errors.into_iter().rev().take(2).fold(0, u64::saturating_add)
-            }),
+            _ => {
+                hosts.iter().map(|it| it.error_ns).collect::<Option<Vec<_>>>().map(|mut errors| {
+                    errors.sort_unstable();
+                    errors.into_iter().rev().take(2).fold(0, u64::saturating_add)
+                })
+            }
         };
         Self { error_ns, hosts }
     }

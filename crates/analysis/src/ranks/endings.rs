@@ -34,7 +34,8 @@ impl State {
 pub fn mark(run: &Run, workers: &mut [Worker]) -> Vec<String> {
     let rank_of = |index: usize| run.members[index].membership.rank;
     // With one kernscope for each host, its rank is not that of its processes.
-    let is_nested = run.parts.iter().any(|it| it.member.is_some_and(|at| rank_of(at) != it.process.rank));
+    let is_nested =
+        run.parts.iter().any(|it| it.member.is_some_and(|at| rank_of(at) != it.process.rank));
     let members = run.members.iter().filter(|_| !is_nested).map(|it| (it.membership.rank, it));
     let members = HashMap::<u32, &Member>::from_iter(members);
     let parts = run.parts.iter().map(|it| ((it.process.rank, Some(it.process.pid)), it));
@@ -44,10 +45,12 @@ pub fn mark(run: &Run, workers: &mut [Worker]) -> Vec<String> {
         let (member, part) = (members.get(&worker.rank), parts.get(&(worker.rank, worker.pid)));
         let member = member.copied().or(part.and_then(|it| Some(&run.members[it.member?])));
         let outcome = member.map_or(&run.manifest.outcome, |it| &it.outcome).as_ref();
-        let (has_failed, exit) = (outcome.is_some_and(Outcome::has_failed), part.and_then(|it| it.exit));
+        let (has_failed, exit) =
+            (outcome.is_some_and(Outcome::has_failed), part.and_then(|it| it.exit));
         let is_own = member.is_some() && !is_nested;
         worker.host = member.map(|it| it.membership.host.clone());
-        worker.exit_status = if is_own { outcome.map(|it| it.exit_status) } else { exit.and_then(|it| it.status) };
+        worker.exit_status =
+            if is_own { outcome.map(|it| it.exit_status) } else { exit.and_then(|it| it.status) };
         let is_excluded = run.manifest.ranks.as_ref().is_some_and(|it| !it.contains(worker.rank));
         worker.state = if has_failed && (is_own || exit.is_some_and(|it| it.status != Some(0))) {
             let at_ns = exit.zip(part).map(|(exit, part)| exit.at_ns.saturating_add(part.shift_ns));
@@ -69,7 +72,9 @@ pub fn mark(run: &Run, workers: &mut [Worker]) -> Vec<String> {
 /// A launcher stops the other ranks once one has died, so the first is the one to look at.
 fn notes(deaths: Vec<(Option<u64>, u32, Option<i32>)>) -> Vec<String> {
     let mut by_status: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    deaths.into_iter().for_each(|(at_ns, rank, status)| by_status.entry(status).or_default().push((at_ns, rank)));
+    deaths
+        .into_iter()
+        .for_each(|(at_ns, rank, status)| by_status.entry(status).or_default().push((at_ns, rank)));
     let mut groups = Vec::from_iter(by_status);
     groups.sort_by_key(|(_, deaths)| deaths.iter().filter_map(|it| it.0).min());
     let all = groups.iter().flat_map(|it| &it.1);

@@ -103,7 +103,8 @@ impl Worker {
                 self.launches += total.count;
                 self.kernel_ns = self.kernel_ns.saturating_add(total.total_ns);
                 let timed = self.timed.entry(kernels[&*part.kernels[&kernel].name]).or_default();
-                *timed = (timed.0 + total.count - total.untimed, timed.1.saturating_add(total.total_ns));
+                *timed =
+                    (timed.0 + total.count - total.untimed, timed.1.saturating_add(total.total_ns));
             }
         }
     }

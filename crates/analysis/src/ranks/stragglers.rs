@@ -34,7 +34,8 @@ pub fn find(workers: &[Worker], kernels: &[KernelResult]) -> Vec<Straggler> {
     }
     let straggler = |(kernel, mut means): (&KernelResult, Vec<(f64, u64, &Worker)>)| {
         let name = kernel.name.to_ascii_lowercase();
-        let collective = CUDA_COLLECTIVES.iter().chain(ASCEND_COLLECTIVES).any(|it| name.contains(it));
+        let collective =
+            CUDA_COLLECTIVES.iter().chain(ASCEND_COLLECTIVES).any(|it| name.contains(it));
         means.sort_by(|a, b| if collective { a.0.total_cmp(&b.0) } else { b.0.total_cmp(&a.0) });
         let (&(mean, count, worker), others) = means.split_first().filter(|it| !it.1.is_empty())?;
         let usual = others[others.len() / 2].0.midpoint(others[(others.len() - 1) / 2].0);

@@ -45,7 +45,8 @@ fn profiled(
     let session = profiler.session;
     let decision = shield(|| {
         let kernel = kernels::identify(session, launch.kernel)?;
-        let device = queues::with(session, command.queue, |it| it.collects.then_some(it.device_index))??;
+        let device =
+            queues::with(session, command.queue, |it| it.collects.then_some(it.device_index))??;
         let prepare = |_| replay::prepare(profiler, kernel, command, launch);
         let mut decision = profiler.consider(device, kernel, grid(launch), prepare);
         decision

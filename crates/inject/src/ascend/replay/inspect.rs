@@ -8,7 +8,9 @@ use crate::engine::{self, Allocations, Declined, WAITS_FOR_PEER};
 
 pub fn refuse_if_collective(found: &Found, is_mc2: bool) -> Result<(), Declined> {
     let is_marked = is_mc2 || found.binary.contents.is_lccl;
-    match is_marked || engine::decline_collective(found.kernel, protocol::rank::ASCEND_COLLECTIVES).is_err() {
+    match is_marked
+        || engine::decline_collective(found.kernel, protocol::rank::ASCEND_COLLECTIVES).is_err()
+    {
         true => Err(format!("{WAITS_FOR_PEER}; --replay-mode application gives its counters")),
         false => Ok(()),
     }
