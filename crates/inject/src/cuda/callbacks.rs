@@ -9,7 +9,7 @@ use protocol::record::{Call, Record};
 use super::api::*;
 use super::launch::{self, Form, Launch};
 use super::memory::{self, Change};
-use super::{activity, captures, cubin, replay};
+use super::{activity, captures, cubin, places, replay};
 use crate::engine::{Passage, Profiler};
 use crate::host::guard::{self, shield};
 use crate::host::now_ns;
@@ -154,6 +154,7 @@ fn before(
 ) -> Option<()> {
     let submitted = match role {
         Role::Launch(form) => launch::before(session, &Launch::read(form, per_thread, call)?),
+        Role::Submit(Call::Graph) if places::is_switched_off(session) => None,
         Role::Submit(kind) => Some(kind),
         _ => None,
     };

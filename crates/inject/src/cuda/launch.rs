@@ -55,7 +55,8 @@ pub struct Target {
     pub ordinal: Ordinal,
     pub device_index: u32,
     pub stream_number: u32,
-    stream: u32,
+    /// Absent on a device that is switched off.
+    stream: Option<u32>,
 }
 
 pub static HANDLES: Epoch = Epoch::new();
@@ -104,17 +105,21 @@ impl<'a> Launch<'a> {
         let (context, stream) = (self.call.context, self.config.stream);
         let per_thread = u8::from(stream == PER_THREAD_STREAM);
         let stream_number = ask(|id| cuptiGetStreamIdEx(context, stream, per_thread, id)).ok()?;
+        let device = places::device(session, ordinal)?;
         Some(Target {
             kernel: session.kernel(self.call.symbol.text()?.to_bytes(), 0)?,
             ordinal,
-            device_index: places::device(session, ordinal)?.index,
+            device_index: device.index,
             stream_number,
-            stream: places::stream(session, ordinal, stream_number)?,
+            stream: match device.collects(session) {
+ true => Some(places::stream(session, ordinal, stream_number)?),
+ false => None,
+ },
         })
     }
 }
 
-/// `None` if nothing will run now.
+/// `None` if nothing will run now, or its device is switched off.
 #[inline(always)]
 pub fn before(session: &'static Session, launch: &Launch) -> Option<Call> {
     if captures::includes(launch.config.stream) {
@@ -123,8 +128,9 @@ pub fn before(session: &'static Session, launch: &Launch) -> Option<Call> {
     let key = (launch.call.context, launch.function, launch.config.stream);
     let target = Cache::with(&TARGETS, &HANDLES, key, || launch.target(session), |&it| it);
     let Some(target) = target else { return Some(Call::Other) };
+    let stream = target.stream?;
     let profile = Profiler::of(session).map_or(0, |profiler| consider(profiler, launch, target));
-    Some(Call::Launch { kernel: target.kernel.id, stream: target.stream, profile })
+    Some(Call::Launch { kernel: target.kernel.id, stream, profile })
 }
 
 #[inline(never)]

@@ -28,6 +28,12 @@ pub fn device(session: &Session, ordinal: Ordinal) -> Option<Device> {
     })
 }
 
+/// Of the thread's device.
+pub fn is_switched_off(session: &Session) -> bool {
+    let current = api::ask(api::cuCtxGetDevice).ok().and_then(|ordinal| device(session, ordinal));
+    current.is_some_and(|it| !it.collects(session))
+}
+
 /// `number` is CUPTI's id, which other profilers show too. `None` on a device that is switched off.
 pub fn stream(session: &Session, ordinal: Ordinal, number: u32) -> Option<u32> {
     let known = lock(STREAMS.get()).get(&(ordinal, number)).copied();
