@@ -178,7 +178,8 @@ fn a_run_of_many_launches_names_and_ranks_stays_small_and_adds_up() {
 fn a_job_shows_its_ranks_clocks_and_stragglers() {
     let folder = tempfile::tempdir().unwrap();
     crate::ranks::on_three_hosts(folder.path(), Some(3000));
-    let answers = browse(folder.path(), &["read #ranks"]);
+    let answers = browse(folder.path(), &["read #ranks", "read .findings"]);
+    says(&answers[1], "gemm takes 3.6 times as long on rank 2");
     let texts = ["to within 3.20 us", "rank 2 (waited for)", "rank 2<b>"];
     texts.iter().for_each(|text| says(&answers[0], text));
 }

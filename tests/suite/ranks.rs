@@ -120,6 +120,27 @@ fn a_rank_that_dies_is_reported_and_the_others_are_whole() {
 }
 
 #[test]
+fn a_rank_whose_kernscope_is_killed_leaves_a_partial_run() {
+    let output = tempfile::tempdir().unwrap();
+    for (rank, script) in [("0", "\"$0\" a"), ("1", "\"$0\" a; kill -9 $PPID")] {
+        let program = named().env("KERNSCOPE_JOB", "j").env("WORLD_SIZE", "2").env("RANK", rank);
+        finish(program.in_script(script).start_under(&["trace"], output.path()));
+    }
+    let run = report(output.path());
+    assert_eq!(column(&run["ranks"], "state"), json!(["ok", "unclosed"]));
+    assert!(run["partial"] == true && run["ranks"][0]["launches"] == 2);
+}
+
+#[test]
+fn a_kernscope_on_each_host_keeps_the_ranks_of_its_own_launcher() {
+    let script = "for own in 0 1; do TORCHELASTIC_RUN_ID=x WORLD_SIZE=4 \
+                  RANK=$((OMPI_COMM_WORLD_RANK * 2 + own)) \"$0\" a; done";
+    let run = each(2, &["trace", "--ranks=0,2-3"], &named().in_script(script));
+    assert_eq!(column(&run.report["ranks"], "launches"), json!([2, 0, 2, 2]));
+    assert_eq!(column(&run.report["ranks"], "state"), json!(["ok", "excluded", "ok", "ok"]));
+}
+
+#[test]
 fn each_rank_profiles_into_its_own_folder() {
     let program = named().in_script(BY_RANK);
     let run = each(3, &["op", "--kernel-name=only_0|only_2"], &program);

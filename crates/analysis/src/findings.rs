@@ -31,6 +31,7 @@ pub struct Finding {
 pub fn findings(run: &Run, summary: &Summary, idle: &Idle) -> Vec<Finding> {
     let kernel_ns = summary.kernels.iter().map(|it| it.stats.timing.total_ns as f64).sum();
     let mut findings = profiled(run, summary);
+    findings.extend(straggler(summary));
     findings.extend(idle_device(summary, idle));
     findings.extend(costliest(summary));
     findings.extend(copies(summary, kernel_ns));
@@ -130,6 +131,25 @@ fn costliest(summary: &Summary) -> Option<Finding> {
         title: format!("takes {:.0}% of kernel time", kernel.stats.share * 100.0),
         detail,
         command: Some(format!("profile --top {count} --aic-metrics Roofline")),
+        ..Finding::default()
+    })
+}
+
+fn straggler(summary: &Summary) -> Option<Finding> {
+    let worst = summary.job.stragglers.iter().find(|it| !it.collective)?;
+    let worker =
+        summary.job.ranks.iter().find(|it| (it.rank, it.pid) == (worst.rank, worst.pid))?;
+    let share =
+        Some(worst.lost_ns as f64 / worker.kernel_ns as f64).filter(|&it| it >= WORTHWHILE)?;
+    let ratio = worst.mean_ns as f64 / worst.others_mean_ns.max(1) as f64;
+    Some(Finding {
+        kernel: summary.kernels.iter().position(|it| it.name == worst.kernel),
+        title: format!("takes {ratio:.1} times as long on {} as on the others", worst.label),
+        detail: format!(
+            "That is {:.0}% of its kernel time. Look for a larger share of the data there, a \
+             throttled device, or other work on it.",
+            share * 100.0
+        ),
         ..Finding::default()
     })
 }

@@ -54,7 +54,11 @@ pub fn worker_rows(job: &Job, room: usize) -> impl ExactSizeIterator<Item = Vec<
 pub fn straggler_row(it: &Straggler) -> Vec<String> {
     vec![
         printable(&it.demangled),
-        format!("{}{}", it.label, if it.collective { " (waited for)" } else { "" }),
+        match it.collective {
+            _ if it.lost_ns == 0 => "none".into(),
+            true => format!("{} (waited for)", it.label),
+            false => it.label.clone(),
+        },
         duration(it.mean_ns),
         duration(it.others_mean_ns),
         duration(it.lost_ns),

@@ -9,6 +9,9 @@ use store::{Member, Outcome, Run};
 
 use super::Worker;
 
+/// The controller looks for a process's end twice in this time.
+const NOTICED_WITHIN_NS: u64 = 100_000_000;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
@@ -34,8 +37,8 @@ impl State {
 pub fn mark(run: &Run, workers: &mut [Worker]) -> Vec<String> {
     let rank_of = |index: usize| run.members[index].membership.rank;
     // With one kernscope for each host, its rank is not that of its processes.
-    let is_nested =
-        run.parts.iter().any(|it| it.member.is_some_and(|at| rank_of(at) != it.process.rank));
+    let mut written = run.parts.iter().filter(|it| !it.sites.is_empty());
+    let is_nested = written.any(|it| it.member.is_some_and(|at| rank_of(at) != it.process.rank));
     let members = run.members.iter().filter(|_| !is_nested).map(|it| (it.membership.rank, it));
     let members = HashMap::<u32, &Member>::from_iter(members);
     let parts = run.parts.iter().map(|it| ((it.process.rank, Some(it.process.pid)), it));
@@ -94,6 +97,3 @@ fn notes(deaths: Vec<(Option<u64>, u32, Option<i32>)>) -> Vec<String> {
     }
     notes
 }
-
-/// The controller looks for a process's end twice in this time.
-const NOTICED_WITHIN_NS: u64 = 100_000_000;

@@ -112,9 +112,9 @@ impl<'a> Launch<'a> {
             device_index: device.index,
             stream_number,
             stream: match device.collects(session) {
- true => Some(places::stream(session, ordinal, stream_number)?),
- false => None,
- },
+                true => Some(places::stream(session, ordinal, stream_number)?),
+                false => None,
+            },
         })
     }
 }
