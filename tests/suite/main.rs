@@ -24,6 +24,7 @@ mod replay_modes;
 mod selection;
 #[path = "../support/shared_data.rs"]
 mod shared_data;
+mod simulator;
 mod softnpu;
 mod softnpu_channels;
 mod terminal;

@@ -13,7 +13,7 @@ use crate::shared_data::shared_data;
 
 const NAMES: &str = "read #kernels td > button";
 
-fn browse(run: &Path, steps: &[&str]) -> Vec<Value> {
+pub fn browse(run: &Path, steps: &[&str]) -> Vec<Value> {
     let folder = tempfile::tempdir().unwrap();
     report_text(run, &["-o", folder.path().join("page.html").to_str().unwrap()]);
     let answers = read_with("browse.py", folder.path(), &[&["page.html"], steps].concat());
@@ -21,7 +21,7 @@ fn browse(run: &Path, steps: &[&str]) -> Vec<Value> {
 }
 
 #[track_caller]
-fn says(answer: &Value, text: &str) {
+pub fn says(answer: &Value, text: &str) {
     let texts = answer.as_array().unwrap().iter().map(|it| it.as_str().unwrap());
     assert!(texts.collect::<Vec<_>>().join("\n").contains(text), "{text:?} is not in {answer}");
 }

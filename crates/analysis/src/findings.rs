@@ -30,6 +30,10 @@ pub struct Finding {
 
 pub fn findings(run: &Run, summary: &Summary, idle: &Idle) -> Vec<Finding> {
     let kernel_ns = summary.kernels.iter().map(|it| it.stats.timing.total_ns as f64).sum();
+    if run.is_of_simulator() {
+        // These rest on a device's times, and on replays.
+        return Vec::new();
+    }
     let mut findings = profiled(run, summary);
     findings.extend(straggler(summary));
     findings.extend(idle_device(summary, idle));

@@ -18,6 +18,7 @@ pub mod ranks;
 mod results;
 mod roofline;
 mod scan;
+pub mod simulator;
 mod summarise;
 pub mod timeline;
 pub mod top;

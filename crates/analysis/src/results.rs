@@ -32,6 +32,8 @@ pub struct Summary {
     pub profiles: Vec<ProfileResult>,
     #[serde(flatten)]
     pub job: crate::ranks::Job,
+    /// Launches on Ascend's simulator.
+    pub simulations: Vec<crate::simulator::SimulationResult>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use foldhash::HashMap;
-use store::{Device, Part, Profile, Run, Site, TransferKind, Work};
+use store::{Device, NoTime, Part, Profile, Run, Site, TransferKind, Work};
 
 use crate::names::{binary_id, demangle, dimensions};
 use crate::profiles::{self, Selected};
 use crate::ranges::Ranges;
 use crate::ranks::Job;
 use crate::scan::{Counts, Route, Tally, scan};
+use crate::simulator::SimulationResult;
 use crate::{DeviceResult, KernelResult, LaunchStats, Mode, Summary};
 use crate::{TransferResult, Variant, VariantResult, explain};
 
@@ -39,6 +40,9 @@ pub fn summarise(run: &Run) -> Summary {
     totals.counts = scan(run, &routes, totals.subjects.len());
     let mut problems = [&run.problems[..], &totals.counts.problems].concat();
 
+    if run.is_of_simulator() {
+        totals.counts.untimed_launches.remove(&NoTime::Unavailable);
+    }
     let failed = !problems.is_empty();
     problems.extend(run.parts.iter().flat_map(|part| part.gaps.clone()).collect::<BTreeSet<_>>());
 
@@ -64,7 +68,8 @@ pub fn summarise(run: &Run) -> Summary {
         partial: !problems.is_empty(),
         failed,
         simulated: totals.devices.keys().any(|it| it.simulated)
-            || profiles.iter().any(|it| it.simulated),
+            || profiles.iter().any(|it| it.simulated)
+            || run.simulations.iter().any(|it| it.1.stand_in),
         lost: dropped.saturating_add(totals.counts.untimed_launches.values().sum()),
         notes: Vec::new(),
         job: Job::of(run, &totals.counts.sites, &kernels),
@@ -74,6 +79,9 @@ pub fn summarise(run: &Run) -> Summary {
         marks,
         profiles,
         devices: totals.devices(mode == Mode::Trace && run.profiles.is_empty()),
+        simulations: Vec::from_iter(
+            run.simulations.iter().map(|it| SimulationResult::of(&it.0, &it.1)),
+        ),
     };
     summary.notes = explain::notes(run, &summary, &problems, &totals.counts.untimed_launches);
     summary

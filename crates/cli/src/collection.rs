@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use collect::{Collector, Endpoint};
@@ -13,9 +14,12 @@ use crate::job::Job;
 use crate::program::{Ending, Killer, Program};
 use crate::schedule::Schedule;
 
+#[derive(Default)]
 pub struct Launcher {
     pub command: Vec<OsString>,
     pub variables: Vec<(&'static str, OsString)>,
+    pub unset: &'static [&'static str],
+    pub timeout: Option<Duration>,
     pub schedule: Schedule,
     pub job: Job,
 }
@@ -30,11 +34,9 @@ impl Launcher {
         let start = || {
             let mut command = Command::new(&self.command[0]);
             let (variables, arguments) = self.job.for_worker();
-            command
-                .args(&self.command[1..])
-                .args(arguments)
-                .envs(variables)
-                .envs(self.variables.clone());
+            command.args(&self.command[1..]).args(arguments);
+            command.envs(variables).envs(self.variables.clone());
+            self.unset.iter().for_each(|name| _ = command.env_remove(name));
             if settings.profile.is_some() {
                 command.env(protocol::ascend::TASK_QUEUE_VARIABLE, "0");
             }
@@ -51,7 +53,7 @@ impl Launcher {
         let (program, collector, _kept) = start().inspect_err(|_| folder.discard())?;
         let served = collector.serve();
 
-        let (ending, note) = program.wait(|| collector.is_recording());
+        let (ending, note) = program.wait(self.timeout, || collector.is_recording());
         let mut problems = collector.finish();
         problems
             .extend(served.err().map(|cause| format!("the program could not be served: {cause}")));

@@ -62,6 +62,9 @@ pub fn profile_options(words: &[String]) -> Result<ProfileOptions, String> {
     }
     let Profile { options, target, .. } = Profile::from_arg_matches(&given).map_err(first_line)?;
     match &target.command[..] {
+        _ if options.wants_timeline_detail() => {
+            Err("TimelineDetail is not for a program that is running".into())
+        }
         [_] => Ok(options),
         [word, ..] => Err(format!("{} is not an option", word.display())),
         [] => Err("an option lacks its value".into()),

@@ -18,6 +18,7 @@ mod results;
 mod schedule;
 mod settings;
 mod show;
+mod simulator;
 mod terminal;
 mod top;
 
@@ -27,21 +28,29 @@ use std::process::ExitCode;
 use args::Command;
 
 fn main() -> ExitCode {
-    let result = match args::parse(library::version()) {
+    let result = simulator::parse(library::version).map_or_else(run, simulator::run);
+    ExitCode::from(result.unwrap_or_else(|error| {
+        say(format_args!("{error:#}"));
+        error.downcast_ref().map_or(1, program::CannotStart::exit_status)
+    }))
+}
+
+/// Returns our exit status.
+fn run() -> anyhow::Result<u8> {
+    match args::parse(library::version()) {
         Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
         Command::Profile(request) | Command::Op(request) => profile::run(request),
-        Command::RunKernel { config } => profile::run_kernel(config),
+        Command::RunKernel { config, simulator } => profile::run_kernel(config, simulator),
+        Command::RunCapture { capture, binary } => {
+            simulator::timeline_detail::run_capture(&capture, &binary)
+        }
         Command::Report(report) => show::run(&report).map(|()| 0),
         Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
         Command::Serve(request) => on_demand::serve(request).map(|()| 0),
         Command::Control(request) => request.run().map(|()| 0),
         Command::DeviceConfig(request) => device_config::print(&request).map(|()| 0),
         Command::Diff(diff) => diff::run(&diff),
-    };
-    ExitCode::from(result.unwrap_or_else(|error| {
-        say(format_args!("{error:#}"));
-        error.downcast_ref().map_or(1, program::CannotStart::exit_status)
-    }))
+    }
 }
 
 /// Unlike `eprintln!`, this outlives a closed stderr.

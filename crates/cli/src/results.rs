@@ -19,12 +19,16 @@ pub fn finish(folder: &RunFolder, console: bool, program_succeeded: bool) -> boo
     let finish = || {
         let (mut run, mut summary) = show::read(folder.path())?;
         let written = write_files(&mut run, &mut summary, &print);
+        run.simulations.iter().for_each(|(_, it)| print(&console::simulation(it)));
         let is_whole = match &folder.manifest().member {
             Some(member) => leave_job(folder, member.rank, &summary, program_succeeded)?,
             None => sum_up(&summary)?,
         };
-        if !summary.profiles.is_empty() {
+        if has_launches(&summary) {
             print(&(console::saved_in(&std::path::absolute(folder.path())?) + "\n"));
+        }
+        if !summary.simulations.is_empty() {
+            print(&format!("{}\n", console::PARSE_FINISHED));
         }
         anyhow::Ok(is_whole && written)
     };
@@ -39,7 +43,11 @@ fn sum_up(summary: &Summary) -> anyhow::Result<bool> {
     table::summary(summary, Length::Brief, terminal::screen(&stderr()), &mut text)?;
     let _ = stderr().write_all(&text);
     say(format_args!("saved in {}", summary.run));
-    Ok((summary.mode == Mode::Trace || !summary.profiles.is_empty()) && !summary.failed)
+    Ok((summary.mode == Mode::Trace || has_launches(summary)) && !summary.failed)
+}
+
+fn has_launches(summary: &Summary) -> bool {
+    !(summary.profiles.is_empty() && summary.simulations.is_empty())
 }
 
 /// The last rank to end answers for all. Were an earlier one to fail, the launcher would kill the rest.

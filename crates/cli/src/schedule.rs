@@ -110,6 +110,9 @@ impl Switchboard {
                         .into(),
                 );
             }
+            Action::Profile { .. } if self.remote.is_on_simulator() => {
+                return Err("on the simulator, launches are selected only at the start".into());
+            }
             Action::Profile { options } => {
                 let options = profile_options(&options)?;
                 self.remote

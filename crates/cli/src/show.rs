@@ -5,7 +5,7 @@ use std::path::Path;
 use analysis::Summary;
 use anyhow::{Result, ensure};
 use report::table::Length;
-use report::{Listing, chrome, csv, html, json, parquet, perfetto, table};
+use report::{Listing, chrome, csv, html, json, parquet, perfetto, simulations, table};
 use store::Run;
 
 use crate::args::{Format, Report};
@@ -18,7 +18,12 @@ pub fn run(request: &Report) -> Result<()> {
     let (run, summary) = &read(&request.run)?;
     if !matches!(format, Format::Table | Format::Json) {
         // In these formats they are out of sight, or have no place.
-        summary.notes.iter().for_each(say);
+        let of_simulations = summary.simulations.iter().flat_map(|it| &it.notes);
+        summary.notes.iter().chain(of_simulations).for_each(say);
+    }
+    let is_of_rows = matches!(format, Format::Perfetto | Format::Chrome | Format::Parquet);
+    if is_of_rows && run.parts.is_empty() {
+        say("this run holds no trace of a program, so the file has no rows");
     }
     terminal::deliver(file, |screen, out| match (format, request.listing()) {
         (Format::Table, _) => table::summary(summary, Length::Full, screen, out),
@@ -26,6 +31,10 @@ pub fn run(request: &Report) -> Result<()> {
         (Format::Json, Some(listing)) => json::listing(summary, run, listing, out),
         (Format::Csv, Some(listing)) => csv::listing(summary, run, listing, out),
         (Format::Csv, None) if request.profiles => csv::profiles(summary, out),
+        (Format::Csv, None) if request.lines => simulations::lines_csv(summary, out),
+        (Format::Csv, None) if request.pipes || run.is_of_simulator() => {
+            simulations::pipes_csv(summary, out)
+        }
         (Format::Csv, None) => csv::kernels(summary, out),
         (Format::Parquet, of) => {
             parquet::listing(summary, run, of.unwrap_or(Listing::Launches), out)

@@ -16,6 +16,7 @@ mod recorder;
 mod remote;
 mod rows;
 mod server;
+mod simulator;
 mod sites;
 mod task_log;
 

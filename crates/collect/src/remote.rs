@@ -35,6 +35,10 @@ impl Remote {
         self.0.settings.profile.is_some()
     }
 
+    pub fn is_on_simulator(&self) -> bool {
+        self.0.settings.profile.as_ref().is_some_and(|it| it.simulator.is_some())
+    }
+
     /// Replaces any earlier selection, and resumes. `groups` are its metric groups, split by commas.
     pub fn profile(&self, mut settings: ProfileSettings, groups: String) {
         // That has each process tell when its launches have finished.

@@ -13,6 +13,7 @@ use protocol::arena::Mapping;
 use protocol::packet::{Reply, Request};
 use protocol::settings::Settings;
 use protocol::socket::{self, Connection};
+use store::simulator::{LogWriter, Spool};
 use store::{Entry, Process, RunFolder};
 
 use crate::drain::Source;
@@ -20,6 +21,7 @@ use crate::policy::Policy;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
 use crate::remote::{Remote, Switches};
+use crate::simulator::Simulator;
 
 /// A socket that is listened on.
 pub struct Endpoint {
@@ -39,6 +41,8 @@ pub(crate) struct Shared {
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     pub state: Mutex<State>,
     source_ended: Condvar,
+    /// Apart from the state, since its steps copy files.
+    simulator: Mutex<Simulator>,
 }
 
 #[derive(Default)]
@@ -72,7 +76,10 @@ impl Collector {
     ) -> Self {
         let (state, source_ended) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
-        let shared = Arc::new(Shared { run, settings, on_all_finished, state, source_ended });
+        let simulator = settings.profile.as_ref().and_then(|it| it.simulator.clone());
+        let simulator = Simulator::new(Spool::of(run.path()), simulator.unwrap_or_default()).into();
+        let shared =
+            Arc::new(Shared { run, settings, on_all_finished, state, source_ended, simulator });
         Self { endpoint, shared }
     }
 
@@ -157,6 +164,10 @@ impl Shared {
                 self.check(written);
                 Reply::Done
             }
+            Request::Simulator { part, step } => {
+                self.check(self.simulator.lock().take(part, step));
+                Reply::Done
+            }
             Request::RequestedProfiles => {
                 let requested = self.state.lock().switches.requested.clone();
                 requested.map_or(Reply::Refused, |settings| Reply::Profile(settings.into()))
@@ -179,11 +190,13 @@ impl Shared {
         let sent = connection.send(&welcome, Some(memory.as_fd()));
         drop((connection, memory));
 
-        let mut recorder = Recorder::new(self.run.new_part(part));
+        let mut recorder =
+            Recorder::new(self.run.new_part(part), LogWriter::new(Spool::of(self.run.path())));
         recorder.part.entry(&Entry::Process(process));
         self.check(source.drain(&mut recorder));
         source.exit().filter(|_| is_rank).inspect(|&it| recorder.part.entry(&Entry::Exit(it)));
         self.check(recorder.finish());
+        self.check(self.simulator.lock().part_ended(part));
 
         self.update_progress(|profiles| profiles.part_ended(part));
         self.state.lock().sources.remove(&part);

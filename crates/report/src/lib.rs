@@ -15,6 +15,7 @@ pub mod perfetto;
 mod ranks;
 mod screen;
 mod shorten;
+pub mod simulations;
 pub mod table;
 mod text;
 

@@ -51,6 +51,7 @@ pub fn summary(
         crate::ranks::tables(&summary.job, length.rows(), screen),
         profiles(summary, length, screen),
         metrics(summary, length, screen),
+        crate::simulations::text(summary, length, screen),
         summary.notes.iter().map(note).collect(),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();

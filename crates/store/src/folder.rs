@@ -116,7 +116,7 @@ fn random_letters() -> String {
     (0..16).map(|_| fastrand::uppercase()).collect()
 }
 
-pub(crate) fn create_folder(path: &Path) -> Result<()> {
+pub fn create_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o750).create(path).map_err(cannot("create", path))
 }
 

@@ -15,9 +15,10 @@ mod part_reader;
 mod part_writer;
 mod rows;
 mod run;
+pub mod simulator;
 
 pub use error::{Error, Result};
-pub use folder::RunFolder;
+pub use folder::{RunFolder, create_folder};
 pub use job::{ClockReading, Member, Membership, Ticket};
 pub use model::*;
 pub use orders::{Order, Orders};

@@ -32,7 +32,7 @@ pub struct Manifest {
     pub member: Option<Membership>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProfileOptions {
     pub kernel_name: Option<String>,
     /// With `--mstx`: the messages of `--mstx-include`, or none for any range.
@@ -50,6 +50,9 @@ pub struct ProfileOptions {
     /// No groups were named, so each dump gives those that it was collected for.
     #[serde(default)]
     pub metrics_as_collected: bool,
+    /// Whether the program ran on Ascend's simulator, which times only the selected launches.
+    #[serde(default)]
+    pub simulator: bool,
     /// With `--top`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub chosen: Vec<Chosen>,

@@ -10,6 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::dump::{self, Dump};
 use crate::error::{Error, Result, cannot, damaged};
 use crate::folder::create_folder;
+use crate::simulator::{self, Simulation};
 use crate::{
     Block, FORMAT, MANIFEST_FILE, Manifest, Member, PARTS_FOLDER, PROFILE_FILE, Part, Profile,
 };
@@ -22,6 +23,8 @@ pub struct Run {
     pub profiles: Vec<(PathBuf, Profile)>,
     /// By rank, if each rank wrote a folder of its own.
     pub members: Vec<Member>,
+    /// Launches on Ascend's simulator, each with its folder relative to the run.
+    pub simulations: Vec<(PathBuf, Simulation)>,
     /// Why the run is partial, if it is.
     pub problems: Vec<String>,
 }
@@ -43,20 +46,15 @@ impl Run {
                     .into(),
             ],
         };
-        let mut run = Self {
-            path,
-            manifest,
-            parts: Vec::new(),
-            profiles: Vec::new(),
-            members: Vec::new(),
-            problems,
-        };
+        let (parts, profiles, members, simulations) = Default::default();
+        let mut run = Self { path, manifest, parts, profiles, members, simulations, problems };
         if let Some(size) = run.manifest.job_size {
             return run.load_members(size).map(|()| run);
         }
         for result in [run.load_parts(), run.load_profiles()] {
             run.note(result);
         }
+        run.load_simulations();
         Ok(run)
     }
 
@@ -73,8 +71,18 @@ impl Run {
     /// That of the profile in `folder`. Only a launch on an Ascend device has one.
     pub fn dump(&self, folder: &Path) -> Option<Result<Dump>> {
         Some(self.path.join(folder).join(dump::FOLDER))
-            .filter(|it| it.exists())
+            .filter(|it| it.exists() && !it.join(simulator::ORIGIN_FILE).exists())
             .map(|it| Dump::read(&it))
+    }
+
+    /// Whether it was made in simulator mode.
+    pub fn is_of_simulator(&self) -> bool {
+        self.manifest.profile.as_ref().is_some_and(|it| it.simulator)
+    }
+
+    /// That of the profile in `folder`, if it ran on Ascend's simulator.
+    pub fn simulation(&self, folder: &Path) -> Option<&Simulation> {
+        self.simulations.iter().find(|it| it.0.as_os_str() == folder.as_os_str()).map(|it| &it.1)
     }
 
     /// Moves all that is in the folder of a profile to `folder`.
@@ -87,7 +95,11 @@ impl Run {
                     .map_err(cannot("move", &entry))?;
             }
             let _ = from.ancestors().try_for_each(fs::remove_dir);
-            self.profiles[index].0 = folder.into();
+            let old = std::mem::replace(&mut self.profiles[index].0, folder.into());
+            self.simulations
+                .iter_mut()
+                .filter(|it| it.0 == old)
+                .for_each(|it| it.0 = folder.into());
         }
         Ok(())
     }
@@ -120,6 +132,16 @@ impl Run {
         }
         self.profiles.sort_by_key(|(_, profile)| profile.id);
         Ok(())
+    }
+
+    /// Logs that were only analysed have their results in the run itself, and no profile.
+    fn load_simulations(&mut self) {
+        let launches = self.profiles.iter().map(|(folder, _)| folder.clone());
+        for folder in Vec::from_iter(launches.chain(self.profiles.is_empty().then(PathBuf::new))) {
+            let Some(read) = Simulation::read(&self.path.join(&folder)) else { continue };
+            let result = read.map(|simulation| self.simulations.push((folder, simulation)));
+            self.note(result);
+        }
     }
 
     fn note(&mut self, result: Result<()>) {

@@ -7,6 +7,7 @@ mod measure;
 mod opencl;
 mod ranks;
 mod reports;
+mod simulator;
 
 use anyhow::{Result, ensure};
 
@@ -22,6 +23,7 @@ const GROUPS: &[Group] = &[
     ("ascend-trace", ascend::trace_cost),
     ("ascend-replay", ascend::replay_cost),
     ("ascend-analysis", ascend::analysis_cost),
+    ("simulator", simulator::analysis),
     ("reports", reports::formats),
     ("ranks", ranks::summary),
     ("diff", reports::diff_gate),

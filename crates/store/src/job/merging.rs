@@ -8,7 +8,7 @@ use protocol::rank::{MOST_RANKS, RankSet};
 use super::{MEMBER_PREFIX, Member, Membership};
 use crate::error::{Result, damaged};
 use crate::run::children;
-use crate::{Outcome, Run, Work};
+use crate::{Manifest, Outcome, Run, Work};
 
 /// Sentences, each with the ranks that have it.
 #[derive(Default)]
@@ -34,6 +34,10 @@ impl Run {
         }
         let oldest = origins.values().copied().min().unwrap_or(0);
         let has_hosts = BTreeSet::from_iter(shares.iter().map(|it| &it.0.host)).len() > 1;
+        // The run may have been begun by a rank whose program could not start.
+        if let Some((_, Self { manifest, .. })) = shares.first() {
+            self.manifest = Manifest { job_size: Some(size), member: None, ..manifest.clone() };
+        }
         let mut last_profile = 0;
         for (membership, mut share) in shares {
             let shift_ns = origins[&membership.clock].abs_diff(oldest);
@@ -96,6 +100,7 @@ impl Run {
             renumber(&mut profile.id);
             self.profiles.push((moved(folder), profile));
         }
+        self.simulations.extend(share.simulations.into_iter().map(|it| (moved(it.0), it.1)));
         self.parts.append(&mut share.parts);
     }
 }
