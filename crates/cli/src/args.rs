@@ -37,6 +37,8 @@ pub enum Command {
     Env(crate::on_demand::Env),
     /// Pause or resume a run that is under way, or have it profile
     Control(crate::control::Control),
+    /// Print log, dump and profiling settings for workers, as CANN's graph engine writes them
+    DeviceConfig(crate::device_config::Print),
     #[command(name = protocol::SERVE_COMMAND, hide = true)]
     Serve(crate::on_demand::Serve),
     /// The process of a plugin
@@ -74,6 +76,9 @@ pub struct Target {
     #[command(flatten)]
     pub schedule: crate::schedule::Schedule,
 
+    #[command(flatten)]
+    pub job: crate::job::JobOptions,
+
     /// The program and its arguments
     #[arg(value_name = "APP", required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
@@ -102,7 +107,7 @@ pub struct Source {
     pub application: Option<OsString>,
 
     /// Run one Ascend kernel object as this JSON file says, with no program
-    #[arg(long, value_name = "FILE", conflicts_with = "kernel_name")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kernel_name", "device_config"])]
     pub config: Option<PathBuf>,
 
     /// Analyse the dump/ folders in or below DIR, ours or msopprof's, and run nothing
@@ -223,6 +228,7 @@ impl ProfileOptions {
 
     pub fn conflict(&self) -> Option<String> {
         let simulates = self.simulator || self.wants_timeline_detail();
+        let is_rank = protocol::rank::Placement::of_this_process().is_some();
         Some(match self.replay_mode {
             _ if self.mstx_include.is_some() && !self.mstx => {
                 "--mstx-include needs --mstx on".into()
@@ -236,6 +242,10 @@ impl ProfileOptions {
             Replay::Application | Replay::Range if simulates => {
                 "TimelineDetail needs --replay-mode kernel".into()
             }
+            Replay::Application if is_rank => {
+                crate::job::not_for_a_rank("--replay-mode application")
+            }
+            _ if is_rank && self.top.traces_first() => crate::job::not_for_a_rank("--top N"),
             Replay::Range if !self.mstx => "--replay-mode range needs --mstx on".into(),
             Replay::Application if self.repeats() > MOST_PROGRAM_STARTS => {
                 format!(

@@ -11,6 +11,7 @@ use store::{Outcome, RunFolder};
 use crate::application::Application;
 use crate::args::{ProfileOptions, Replay, Target};
 use crate::collection::Launcher;
+use crate::job::Job;
 use crate::program::Ending;
 use crate::simulator::timeline_detail;
 use crate::{library, probes, results, say, settings};
@@ -19,13 +20,16 @@ use crate::{library, probes, results, say, settings};
 pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathBuf)> {
     let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
     let (variables, cache) = (library::variables()?, library::cache_folder()?);
+    let job = Job::new(&target.job)?;
     let options = profile.as_ref();
-    let folder = Arc::new(RunFolder::create(&target.output, words, options.map(settings::stored))?);
+    let folder =
+        Arc::new(job.create_folder(&target.output, words, options.map(settings::stored))?);
     let wanted = probes::wanted(target.keep_builds, options);
     let probes = wanted.settings();
     let instrumenter = Instrumenter::new(wanted, &cache, folder.path(), |it| say(it));
     let launcher = Launcher {
         schedule: target.schedule,
+        job,
         ..Launcher::new(target.command, variables, instrumenter)
     };
     let again = options.filter(|it| it.replay_mode == Replay::Application);

@@ -5,9 +5,11 @@
 
 mod calls;
 mod clock;
+pub mod device_settings;
 mod drain;
 mod dumps;
 mod join;
+mod policy;
 pub mod processes;
 mod profiles;
 mod recorder;
@@ -18,5 +20,6 @@ mod simulator;
 mod sites;
 mod task_log;
 
+pub use policy::Policy;
 pub use remote::Remote;
 pub use server::{Collector, Endpoint};

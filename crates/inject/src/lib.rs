@@ -19,6 +19,7 @@ mod opencl;
 mod probes;
 mod ranges;
 mod session;
+mod switch;
 mod writer;
 
 const REVISION: &str = concat!(protocol::revision_marker!(), env!("KERNSCOPE_REVISION"), "\0");

@@ -6,10 +6,12 @@
 pub mod arena;
 pub mod ascend;
 pub mod bulk;
+pub mod clock;
 pub mod packet;
 pub mod pattern;
 pub mod pick;
 pub mod probes;
+pub mod rank;
 pub mod record;
 pub mod ring;
 pub mod settings;

@@ -8,6 +8,7 @@ mod error;
 mod folder;
 mod frame;
 mod import;
+mod job;
 mod model;
 mod orders;
 mod part_reader;
@@ -19,6 +20,7 @@ pub mod simulator;
 
 pub use error::{Error, Result};
 pub use folder::{RunFolder, create_folder};
+pub use job::{ClockReading, Member, Membership, Ticket};
 pub use model::*;
 pub use orders::{Order, Orders};
 pub use part_reader::{Block, Part};

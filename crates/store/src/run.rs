@@ -11,7 +11,9 @@ use crate::dump::{self, Dump};
 use crate::error::{Error, Result, cannot, damaged};
 use crate::folder::create_folder;
 use crate::simulator::{self, Simulation};
-use crate::{Block, FORMAT, MANIFEST_FILE, Manifest, PARTS_FOLDER, PROFILE_FILE, Part, Profile};
+use crate::{
+    Block, FORMAT, MANIFEST_FILE, Manifest, Member, PARTS_FOLDER, PROFILE_FILE, Part, Profile,
+};
 
 pub struct Run {
     pub path: PathBuf,
@@ -19,6 +21,8 @@ pub struct Run {
     pub parts: Vec<Part>,
     /// Each with its folder relative to the run, in the order of selection.
     pub profiles: Vec<(PathBuf, Profile)>,
+    /// By rank, if each rank wrote a folder of its own.
+    pub members: Vec<Member>,
     /// Launches on Ascend's simulator, each with its folder relative to the run.
     pub simulations: Vec<(PathBuf, Simulation)>,
     /// Why the run is partial, if it is.
@@ -42,8 +46,11 @@ impl Run {
                     .into(),
             ],
         };
-        let (parts, profiles, simulations) = Default::default();
-        let mut run = Self { path, manifest, parts, profiles, simulations, problems };
+        let (parts, profiles, members, simulations) = Default::default();
+        let mut run = Self { path, manifest, parts, profiles, members, simulations, problems };
+        if let Some(size) = run.manifest.job_size {
+            return run.load_members(size).map(|()| run);
+        }
         for result in [run.load_parts(), run.load_profiles()] {
             run.note(result);
         }
