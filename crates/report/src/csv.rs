@@ -117,7 +117,11 @@ impl Syntax for Csv {
         };
         // A spreadsheet would run such a cell as a formula.
         let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-        let guard = if is_formula || text.starts_with(['\t', '\r']) { "'" } else { "" };
+        let guard = if is_formula || text.trim_start_matches(' ').starts_with(['\t', '\r']) {
+            "'"
+        } else {
+            ""
+        };
         // Some spreadsheets also split at a semicolon or a tab.
         if text.contains([',', ';', '\t', '"', '\n', '\r']) {
             format!("\"{guard}{}\"", text.replace('"', "\"\"")).into()

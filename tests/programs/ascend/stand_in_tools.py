@@ -13,7 +13,9 @@ WORDS = sys.argv[1:]
 
 
 def value(option: str) -> str:
-    joined = [word[len(option) + 1 :] for word in WORDS if word.startswith(option + "=")]
+    joined = [
+        word[len(option) + 1 :] for word in WORDS if word.startswith(option + "=")
+    ]
     return joined[0] if joined else WORDS[WORDS.index(option) + 1]
 
 
@@ -33,7 +35,10 @@ def analyse() -> None:
     blocks = Path(value("--bbbmap")).read_text()
     assert " end" not in blocks
     offsets = re.findall(r"Offset: 0x(\w+)", blocks)
-    lines = [f"1 probed {offset} {count}\n" for offset, count in zip(offsets, counts, strict=False)]
+    lines = [
+        f"1 probed {offset} {count}\n"
+        for offset, count in zip(offsets, counts, strict=False)
+    ]
     Path(value("-o")).write_text("".join(lines))
 
 
@@ -42,9 +47,15 @@ def main() -> None:
     with (HERE / "calls.log").open("a") as log:
         print(tool, *WORDS, file=log)
         if tool == "ld.lld":
-            print("order", *Path(value("--symbol-ordering-file")).read_text().split(), file=log)
+            print(
+                "order",
+                *Path(value("--symbol-ordering-file")).read_text().split(),
+                file=log,
+            )
     if tool == "ld.lld":
-        Path(value("-o")).write_bytes(Path(WORDS[WORDS.index("-static") - 1]).read_bytes())
+        Path(value("-o")).write_bytes(
+            Path(WORDS[WORDS.index("-static") - 1]).read_bytes()
+        )
     elif value("--action") == "analyze-profile":
         analyse()
     elif "--instru-memprobe" in WORDS:
@@ -52,7 +63,9 @@ def main() -> None:
         (HERE / "architecture").write_text(architecture)
         instrument(value("--instru-memprobe"), probe)
         if probe == "instrprofdfx":
-            Path(value("--dfx-region-id-map")).write_bytes((HERE / "regions.txt").read_bytes())
+            Path(value("--dfx-region-id-map")).write_bytes(
+                (HERE / "regions.txt").read_bytes()
+            )
     else:
         instrument(WORDS[WORDS.index("-o") - 1], "blocks")
         Path(value("-o") + ".bbbmap").write_bytes((HERE / "blocks.map").read_bytes())

@@ -145,7 +145,8 @@ fn is_near(ours: &Value, theirs: f64) -> bool {
 fn the_viewers_file_has_msopprofs_blocks_and_figures() {
     let Some(data) = shared_data() else { return };
     for case in CASES.map(|case| data.join("oracle").join(case)) {
-        let (expected, run) = (case.join("expected"), export(&case.join("dump")).run);
+        let (expected, exported) = (case.join("expected"), export(&case.join("dump")));
+        let run = &exported.run;
         assert!(viewer_blocks(run.path()).keys().eq(viewer_blocks(&expected).keys()));
         let (ours, mut compared) = (viewer_leaves(run.path()), 0);
         for (path, theirs) in viewer_leaves(&expected) {
