@@ -20,23 +20,50 @@ pub fn finish(folder: &RunFolder, console: bool, program_succeeded: bool) -> boo
         let (mut run, mut summary) = show::read(folder.path())?;
         let written = write_files(&mut run, &mut summary, &print);
         run.simulations.iter().for_each(|(_, it)| print(&console::simulation(it)));
-        let mut text = b"\n".to_vec();
-        table::summary(&summary, Length::Brief, terminal::screen(&stderr()), &mut text)?;
-        let _ = stderr().write_all(&text);
-        say(format_args!("saved in {}", folder.path().display()));
-        let has_launches = !(summary.profiles.is_empty() && summary.simulations.is_empty());
-        if has_launches {
+        let is_whole = match &folder.manifest().member {
+            Some(member) => leave_job(folder, member.rank, &summary, program_succeeded)?,
+            None => sum_up(&summary)?,
+        };
+        if has_launches(&summary) {
             print(&(console::saved_in(&std::path::absolute(folder.path())?) + "\n"));
         }
         if !summary.simulations.is_empty() {
             print(&format!("{}\n", console::PARSE_FINISHED));
         }
-        let has_results = summary.mode == Mode::Trace || has_launches;
-        anyhow::Ok(has_results && !summary.failed && written)
+        anyhow::Ok(is_whole && written)
     };
     let succeeded = finish().inspect_err(|cause| say(cause)).unwrap_or(false);
     print(&format!("{}\n", console::GOODBYE));
     succeeded
+}
+
+/// Gives whether the run has what was asked for.
+fn sum_up(summary: &Summary) -> anyhow::Result<bool> {
+    let mut text = b"\n".to_vec();
+    table::summary(summary, Length::Brief, terminal::screen(&stderr()), &mut text)?;
+    let _ = stderr().write_all(&text);
+    say(format_args!("saved in {}", summary.run));
+    Ok((summary.mode == Mode::Trace || has_launches(summary)) && !summary.failed)
+}
+
+fn has_launches(summary: &Summary) -> bool {
+    !(summary.profiles.is_empty() && summary.simulations.is_empty())
+}
+
+/// The last rank to end answers for all. Were an earlier one to fail, the launcher would kill the rest.
+fn leave_job(
+    folder: &RunFolder,
+    rank: u32,
+    own: &Summary,
+    has_succeeded: bool,
+) -> anyhow::Result<bool> {
+    if folder.leave(!has_succeeded)? {
+        return sum_up(&show::read(folder.whole())?.1);
+    } else if rank == 0 || !has_succeeded || own.failed {
+        // There may be no last one.
+        say(format_args!("rank {rank} has added its part to {}", folder.whole().display()));
+    }
+    Ok(true)
 }
 
 /// Gives whether every launch has its files.

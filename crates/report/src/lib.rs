@@ -13,6 +13,7 @@ pub mod msopprof;
 pub mod parquet;
 pub mod perfetto;
 pub mod plugin_tables;
+mod ranks;
 mod screen;
 mod shorten;
 pub mod simulations;

@@ -6,6 +6,7 @@ mod counting;
 mod cuda;
 mod measure;
 mod opencl;
+mod ranks;
 mod reports;
 mod simulator;
 
@@ -26,6 +27,7 @@ const GROUPS: &[Group] = &[
     ("ascend-analysis", ascend::analysis_cost),
     ("simulator", simulator::analysis),
     ("reports", reports::formats),
+    ("ranks", ranks::summary),
     ("diff", reports::diff_gate),
 ];
 

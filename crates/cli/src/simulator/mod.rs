@@ -19,6 +19,7 @@ pub use self::args::parse;
 use self::args::{Request, SimulatorOptions};
 use self::installation::Installation;
 use crate::args::Profile;
+use crate::job::Job;
 use crate::{library, profile, record, settings};
 
 /// Returns our exit status.
@@ -41,12 +42,13 @@ pub fn run(Request { profile, options: own }: Request) -> Result<u8> {
     let installation = Installation::find(wanted.model.as_ref())?;
     let (words, variables) =
         (command.iter().map(|word| word.to_string_lossy().into()).collect(), library::variables()?);
-    let folder = Arc::new(RunFolder::create(&target.output, words, Some(stored))?);
+    let job = Job::new(&target.job)?;
+    let folder = Arc::new(job.create_folder(&target.output, words, Some(stored))?);
     let spool = Spool::of(folder.path());
     let mut launcher = installation
         .launcher(command, variables, &spool, metrics)
         .inspect_err(|_| folder.discard())?;
-    (launcher.timeout, launcher.schedule) = (timeout, target.schedule);
+    (launcher.timeout, launcher.schedule, launcher.job) = (timeout, target.schedule, job);
     let simulator = Some(installation.settings(metrics, options.dump));
     let profile = Some(ProfileSettings { simulator, ..settings::served(&options, 0) });
     let (ending, mut outcome) =
