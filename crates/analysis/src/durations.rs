@@ -3,9 +3,13 @@
 use foldhash::HashMap;
 use serde::Serialize;
 
+const SMALLEST_BATCH: usize = 64;
+
 #[derive(Default)]
 pub struct Durations {
     counts: HashMap<u64, u64>,
+    /// Counted in batches: the tables of many kernels do not fit in the cache together.
+    pending: Vec<u64>,
 }
 
 /// Each distinct duration, shortest first, with the number of those that are no longer.
@@ -25,10 +29,18 @@ pub struct Timing {
 impl Durations {
     #[inline]
     pub fn add(&mut self, duration_ns: u64) {
-        *self.counts.entry(duration_ns).or_default() += 1;
+        self.pending.push(duration_ns);
+        if self.pending.len() > self.counts.len().max(SMALLEST_BATCH) {
+            self.count_pending();
+        }
+    }
+
+    fn count_pending(&mut self) {
+        self.pending.drain(..).for_each(|it| *self.counts.entry(it).or_default() += 1);
     }
 
     pub fn merge(&mut self, other: &Self) {
+        other.pending.iter().for_each(|&it| self.add(it));
         for (&duration_ns, &count) in &other.counts {
             *self.counts.entry(duration_ns).or_default() += count;
         }
@@ -37,7 +49,13 @@ impl Durations {
     pub fn sorted(&self) -> Distribution {
         let mut values: Vec<_> =
             self.counts.iter().map(|(&value, &count)| (value, count)).collect();
+        values.extend(self.pending.iter().map(|&value| (value, 1)));
         values.sort_unstable();
+        values.dedup_by(|later, first| {
+            let is_same = later.0 == first.0;
+            first.1 += if is_same { later.1 } else { 0 };
+            is_same
+        });
         let mut seen = 0;
         for (_, count) in &mut values {
             seen += *count;
