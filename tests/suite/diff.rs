@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use crate::harness::*;
 use crate::made_run::MadeRun;
+use crate::simulator::results::{export, logs};
 
 /// 30 launches of each name and size, with a jitter of 3%.
 fn made(device: &str, kernels: &[(&str, u64, u64)]) -> TempDir {
@@ -134,4 +135,18 @@ fn profiles_compare_replays_metrics_and_conditions() {
         table.contains("cache mode: cold before, warm after") && table.contains("in frequency"),
         "{table}"
     );
+}
+
+#[test]
+fn one_simulated_launch_is_enough_since_its_cycles_are_exact() {
+    let [before, after] =
+        [1850, 2220].map(|end| export(logs(&[(0, end, 0, "VEC", "VADD")]).path(), &[]).output);
+    let kernels = &as_json(&before, &after)["kernels"];
+    assert_eq!(column(kernels, &["basis", "verdict"]), json!([["simulation", "slower"]]));
+    assert_eq!(
+        [&kernels[0]["before"]["median_ns"], &kernels[0]["after"]["median_ns"]],
+        [1000, 1200]
+    );
+    let finished = diff(&before, &after, &["--fail-above=10"]);
+    assert!(finished.status == 1 && finished.stdout.contains("SIMULATED"), "{finished:?}");
 }

@@ -19,7 +19,8 @@ const PROFILES_NAMED: usize = 3;
 
 #[derive(Default, Serialize)]
 pub struct Finding {
-    /// An index into the summary's kernels, or into its profiles. The title follows that name.
+    /// An index into the summary's kernels, or into its profiles or, without any, its simulations.
+    /// The title follows that name.
     pub kernel: Option<usize>,
     pub profile: Option<usize>,
     pub title: String,
@@ -30,9 +31,9 @@ pub struct Finding {
 
 pub fn findings(run: &Run, summary: &Summary, idle: &Idle) -> Vec<Finding> {
     let kernel_ns = summary.kernels.iter().map(|it| it.stats.timing.total_ns as f64).sum();
-    if run.is_of_simulator() {
-        // These rest on a device's times, and on replays.
-        return Vec::new();
+    if run.is_of_simulator() || (summary.profiles.is_empty() && !summary.simulations.is_empty()) {
+        // The others rest on a device's times, and on replays.
+        return simulated(summary).into_iter().collect();
     }
     let mut findings = profiled(run, summary);
     findings.extend(idle_device(summary, idle));
@@ -102,6 +103,30 @@ fn profiled(run: &Run, summary: &Summary) -> Vec<Finding> {
         }
     };
     firsts.into_iter().take(PROFILES_NAMED).map(finding).collect()
+}
+
+fn simulated(summary: &Summary) -> Option<Finding> {
+    let launches = summary.simulations.iter().enumerate();
+    let (index, launch) = launches.max_by_key(|(_, launch)| launch.duration_ns)?;
+    let busiest =
+        launch.pipe_totals().into_iter().max_by(|a, b| a.busy_share.total_cmp(&b.busy_share))?;
+    let hottest = launch.costs().first().map(|cost| {
+        let share = 100.0 * cost.busy_cycles as f64 / launch.busy_cycles().max(1.0);
+        format!("Start at {}, with {share:.0}% of the busy cycles.", cost.place)
+    });
+    let mut picture = Picture::default();
+    picture.add_simulation(launch);
+    let wait = picture.advice.into_iter().next();
+    Some(Finding {
+        profile: summary.profiles.iter().position(|it| it.folder == launch.folder).or(Some(index)),
+        title: format!(
+            "leans most on {}, which is busy {:.0}% of the time",
+            busiest.name,
+            busiest.busy_share * 100.0
+        ),
+        detail: Vec::from_iter(wait.into_iter().chain(hottest)).join(" "),
+        ..Finding::default()
+    })
 }
 
 fn costliest(summary: &Summary) -> Option<Finding> {

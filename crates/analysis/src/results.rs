@@ -34,6 +34,13 @@ pub struct Summary {
     pub simulations: Vec<crate::simulator::SimulationResult>,
 }
 
+impl Summary {
+    /// Whether any figure is from a software device or from the simulator.
+    pub fn is_from_software(&self) -> bool {
+        self.simulated || !self.simulations.is_empty()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {

@@ -18,7 +18,11 @@ pub fn table(diff: &Diff, screen: Screen, out: &mut dyn Write) -> io::Result<()>
     sections.extend([
         unmatched("appeared", &diff.appeared, screen),
         unmatched("vanished", &diff.vanished, screen),
-        format!("All kernels: {before} before, {after} after ({change}).\n"),
+        if diff.total_ns == [0; 2] {
+            String::new()
+        } else {
+            format!("All kernels: {before} before, {after} after ({change}).\n")
+        },
         diff.warnings.iter().map(warning).collect(),
     ]);
     sections.retain(|text| !text.is_empty());

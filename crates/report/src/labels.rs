@@ -70,7 +70,7 @@ pub fn details(work: Work) -> Vec<(&'static str, String)> {
 
 /// Goes before the name of each process, where no reader can miss it.
 pub fn warning(summary: &analysis::Summary) -> &'static str {
-    match (summary.simulated, summary.partial) {
+    match (summary.is_from_software(), summary.partial) {
         (true, true) => "SIMULATED, PARTIAL ",
         (true, false) => "SIMULATED ",
         (false, true) => "PARTIAL ",

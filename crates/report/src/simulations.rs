@@ -53,10 +53,6 @@ pub(crate) fn text(summary: &Summary, length: Length, screen: Screen) -> String 
     sections.join("\n")
 }
 
-pub(crate) fn name(launch: &SimulationResult) -> String {
-    launch.kernel.as_deref().map_or("A launch".into(), analysis::names::demangle)
-}
-
 pub(crate) fn outcome(launch: &SimulationResult) -> String {
     let (time, soc, mhz) = (duration(launch.duration_ns), &launch.soc, launch.mhz);
     format!("took {time} on a simulated {soc} at {mhz} MHz")
@@ -66,7 +62,7 @@ fn heading(launch: &SimulationResult) -> String {
     let folder =
         if launch.folder.is_empty() { String::new() } else { format!(" ({})", launch.folder) };
     let caveat = if launch.stand_in { format!("{STAND_IN}.\n") } else { String::new() };
-    printable(&format!("{}{folder} {}.", name(launch), outcome(launch))) + "\n" + &caveat
+    printable(&format!("{}{folder} {}.", launch.title(), outcome(launch))) + "\n" + &caveat
 }
 
 fn cores(launch: &SimulationResult, shown: usize) -> Table {
@@ -106,15 +102,10 @@ fn pipes(launch: &SimulationResult) -> Table {
 }
 
 fn costs(launch: &SimulationResult, shown: usize) -> Table {
-    let (title, costs) = if launch.lines.is_empty() {
-        ("instruction", &launch.instructions)
-    } else {
-        ("source line", &launch.lines)
-    };
-    let all: f64 =
-        launch.cores.iter().flat_map(|core| &core.pipes).map(|pipe| pipe.busy_cycles as f64).sum();
-    let rows =
-        costs.iter().take(shown).map(|Cost { place, executions, busy_cycles, wait_cycles }| {
+    let title = if launch.lines.is_empty() { "instruction" } else { "source line" };
+    let (costs, all) = (launch.costs(), launch.busy_cycles());
+    let rows = costs.iter().take(shown).map(
+        |Cost { place, executions, busy_cycles, wait_cycles, .. }| {
             let share = format!("{:.1}%", *busy_cycles as f64 * 100.0 / all.max(1.0));
             vec![
                 printable(place),
@@ -123,7 +114,8 @@ fn costs(launch: &SimulationResult, shown: usize) -> Table {
                 share,
                 wait_cycles.to_string(),
             ]
-        });
+        },
+    );
     let columns = vec![title, "executions", "busy cycles", "share", "waiting cycles"];
     let rows = Vec::from_iter(rows);
     Table { title: "What costs most", columns, count: rows.len(), rows }
@@ -165,7 +157,7 @@ pub fn lines_csv(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
     let header = "kernel,folder,place,executions,busy_cycles,wait_cycles";
     let mut sheet = Sheet::new(header.split(','), summary.simulated, out)?;
     for launch in &summary.simulations {
-        for cost in if launch.lines.is_empty() { &launch.instructions } else { &launch.lines } {
+        for cost in launch.costs() {
             let cells = json!([
                 launch.kernel,
                 launch.folder,

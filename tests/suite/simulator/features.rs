@@ -268,6 +268,7 @@ fn instructions_count_for_each_line_that_they_were_inlined_through() {
             text.lines().position(|it| it.contains(mark)).unwrap() + 1
         )
     };
+    let inner = text.lines().find(|it| it.contains("// inner")).unwrap();
     // The store is the first instruction of the only function.
     let plain = ["-g", "-fcf-protection=none", "-fno-asynchronous-unwind-tables"];
     let builds =
@@ -295,8 +296,13 @@ fn instructions_count_for_each_line_that_they_were_inlined_through() {
         assert_eq!(files.events(CORE, "VADD")[0]["args"]["code"], lines.join("\n"));
         assert_eq!(
             exported.simulation()["lines"],
-            json!([{"place": lines[0], "executions": 2, "busy_cycles": 50, "wait_cycles": 0}])
+            json!([{"place": lines[0], "executions": 2, "busy_cycles": 50, "wait_cycles": 0, "text": inner}])
         );
+        let shown =
+            browse(exported.output.path(), &["read .badge", "read .source td", "read .findings"]);
+        assert_eq!(shown[0], json!(["SIMULATED"]));
+        says(&shown[1], &format!("100.0%\n2\n{inner}"));
+        says(&shown[2], &format!("Start at {}, with 100%", lines[0]));
         let [(2, ..), (1, _, file), (3, _, by_line), (4, _, by_instruction)] = &files.viewer()[..]
         else {
             panic!("other blocks")

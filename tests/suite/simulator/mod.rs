@@ -3,6 +3,6 @@
 mod bad_logs;
 mod features;
 mod oracle;
-mod results;
+pub mod results;
 mod runs;
 mod timeline_detail;

@@ -34,6 +34,11 @@ pub fn warnings(sides: [(&Run, &Summary); 2]) -> Vec<String> {
         if summary.simulated || summary.partial || summary.lost > 0 || summary.kernels.is_empty() {
             warnings.extend(summary.notes.iter().map(|note| format!("Of the {which} run: {note}")));
         }
+        if let Some(launch) = summary.simulations.first() {
+            let source =
+                if launch.stand_in { "a stand-in for the simulator" } else { "the simulator" };
+            warnings.push(format!("SIMULATED: the {which} run has figures from {source}."));
+        }
         if let Some(status @ 1..) = summary.exit_status {
             warnings.push(format!("The {which} run's program ended with status {status}."));
         }
@@ -42,9 +47,14 @@ pub fn warnings(sides: [(&Run, &Summary); 2]) -> Vec<String> {
 }
 
 fn devices(summary: &Summary) -> Option<String> {
+    let simulated = summary.simulations.iter().map(|it| format!("a simulated {}", it.soc));
     let named =
         summary.devices.iter().map(|it| format!("{} {}", it.device.runtime, it.device.name));
-    named.collect::<BTreeSet<_>>().into_iter().reduce(|all, next| all + " and " + &next)
+    named
+        .chain(simulated)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .reduce(|all, next| all + " and " + &next)
 }
 
 fn megahertz((run, summary): (&Run, &Summary)) -> Option<f64> {

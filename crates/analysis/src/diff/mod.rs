@@ -3,6 +3,7 @@
 mod conditions;
 mod matching;
 mod noise;
+mod simulated;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -53,6 +54,7 @@ pub enum Basis {
     Replays,
     /// Variants that each have too few launches, compared in pairs.
     Variants,
+    Simulation,
 }
 
 #[derive(Serialize)]
@@ -91,7 +93,9 @@ type Profiles<'a> = HashMap<&'a str, Vec<&'a ProfileResult>>;
 
 pub fn compare(sides: [(&Run, &Summary); 2]) -> Diff {
     let summaries = sides.map(|(_, summary)| summary);
-    let imported = summaries.map(imported_kernels);
+    let imported = sides.map(|(run, summary)| {
+        run.is_of_simulator().then(Vec::new).or_else(|| imported_kernels(summary))
+    });
     let lists = [0, 1].map(|side| imported[side].as_deref().unwrap_or(&summaries[side].kernels));
     let kernels = matching::kernels(lists);
     let variants =
@@ -107,7 +111,8 @@ pub fn compare(sides: [(&Run, &Summary); 2]) -> Diff {
 
     let mut unmatched =
         kernels.rest.map(|side| Vec::from_iter(side.into_iter().map(Unmatched::kernel)));
-    let mut comparisons = Vec::new();
+    let mut comparisons =
+        simulated::compare(summaries.map(|it| &it.simulations[..]), &mut unmatched);
     for (&pair, variants) in kernels.pairs.iter().zip(variants) {
         let compare = |&variants| Comparison::of_variant(pair, variants, &profiles, count);
         let (rare, judged): (Vec<_>, _) =
@@ -128,7 +133,7 @@ pub fn compare(sides: [(&Run, &Summary); 2]) -> Diff {
     Diff {
         before: summaries[0].run.clone(),
         after: summaries[1].run.clone(),
-        simulated: summaries.iter().any(|it| it.simulated),
+        simulated: summaries.iter().any(|it| it.is_from_software()),
         warnings: conditions::warnings(sides),
         total_ns: lists.map(totals),
         kernels: comparisons,
@@ -203,13 +208,14 @@ impl Comparison {
         let (basis, [before, after], verdict) = Some(judge(Basis::Replays, replays.each_ref()))
             .filter(|(.., verdict)| *verdict != Verdict::TooFew)
             .unwrap_or_else(|| judge(Basis::Launches, launches));
+        let metrics = profiles.map(|side| Vec::from_iter(side.into_iter().map(|it| &it.metrics)));
         let medians = before.median_ns.zip(after.median_ns);
         Self {
             name: kernels[1].name.clone(),
             demangled: kernels[1].demangled.clone(),
             change: medians
                 .and_then(|(old, new)| noise::change(old.max(1) as f64, new.max(1) as f64)),
-            metrics: metric_changes(&profiles),
+            metrics: MetricChange::between([&metrics[0], &metrics[1]]),
             basis,
             before,
             after,
@@ -253,17 +259,19 @@ impl Comparison {
     }
 }
 
-/// Empty unless both sides were profiled.
-fn metric_changes(profiles: &[Vec<&ProfileResult>; 2]) -> Vec<MetricChange> {
-    let both = profiles.iter().flatten().filter(|_| profiles.iter().all(|side| !side.is_empty()));
-    let names: BTreeSet<_> = both.flat_map(|it| it.metrics.keys()).collect();
-    let compare = |name: &String| {
-        let [before, after] = (profiles.each_ref())
-            .map(|side| mean(side.iter().filter_map(|it| it.metrics.get(name).copied())));
-        let change = before.zip(after).and_then(|(before, after)| noise::change(before, after));
-        MetricChange { name: name.clone(), before, after, change }
-    };
-    names.into_iter().map(compare).collect()
+impl MetricChange {
+    /// Of the means over each side's launches. Empty unless both sides have some.
+    fn between(sides: [&[&BTreeMap<String, f64>]; 2]) -> Vec<Self> {
+        let both = sides.into_iter().flatten().filter(|_| sides.iter().all(|it| !it.is_empty()));
+        let names: BTreeSet<_> = both.flat_map(|metrics| metrics.keys()).collect();
+        let compare = |name: &String| {
+            let [before, after] =
+                sides.map(|side| mean(side.iter().filter_map(|it| it.get(name).copied())));
+            let change = before.zip(after).and_then(|(before, after)| noise::change(before, after));
+            Self { name: name.clone(), before, after, change }
+        };
+        names.into_iter().map(compare).collect()
+    }
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {

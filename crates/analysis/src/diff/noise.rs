@@ -59,6 +59,14 @@ pub fn of_pairs(mut changes: Vec<f64>, comparisons: usize) -> (f64, Verdict) {
     (moves[1], judge(moves, score > sure(comparisons)))
 }
 
+pub fn of_exact(change: f64) -> Verdict {
+    match () {
+        () if change > 0.0 => Verdict::Slower,
+        () if change < 0.0 => Verdict::Faster,
+        () => Verdict::Same,
+    }
+}
+
 fn judge([lower, median, upper]: [f64; 3], is_sure: bool) -> Verdict {
     let moved_whole = lower / median >= 0.5 && upper / median >= 0.5;
     match () {

@@ -65,6 +65,20 @@ impl PipeTotal {
 }
 
 impl SimulationResult {
+    pub fn title(&self) -> String {
+        self.kernel.as_deref().map_or("A launch".into(), crate::names::demangle)
+    }
+
+    /// Of all pipes of all cores.
+    pub fn busy_cycles(&self) -> f64 {
+        self.cores.iter().flat_map(|core| &core.pipes).map(|pipe| pipe.busy_cycles as f64).sum()
+    }
+
+    /// The source lines or, without any, the instructions.
+    pub fn costs(&self) -> &[Cost] {
+        if self.lines.is_empty() { &self.instructions } else { &self.lines }
+    }
+
     /// By kind of core, the busiest first.
     pub fn pipe_totals(&self) -> Vec<PipeTotal> {
         let mut totals = Vec::new();

@@ -32,7 +32,7 @@ fn simulated(launch: &SimulationResult) -> Value {
     let mut picture = Picture::default();
     picture.add_simulation(launch);
     json!({
-        "short": shorten::name(&simulations::name(launch), SHORT_NAME),
+        "short": shorten::name(&launch.title(), SHORT_NAME),
         "facts": [],
         "duration_ns": launch.duration_ns,
         "notes": Vec::from_iter(simulation_notes(launch)),

@@ -60,6 +60,17 @@ pub struct Cost {
     pub executions: u64,
     pub busy_cycles: u64,
     pub wait_cycles: u64,
+    /// Of a line whose file could be read.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
+}
+
+impl Cost {
+    /// The file and the line's number.
+    pub fn line(&self) -> Option<(&str, u64)> {
+        let (file, number) = self.place.rsplit_once(':')?;
+        Some((file, number.parse().ok()?))
+    }
 }
 
 impl Simulation {

@@ -7,6 +7,7 @@ use std::io::{self, BufWriter, Write};
 use analysis::simulator::{Line, LineTally, Role, SiteTally, Tallies, flag_parts};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
+use store::simulator::Cost;
 
 use crate::msopprof::viewer::{append, header};
 
@@ -91,6 +92,19 @@ pub fn write(cores: &[Tallies], out: &mut impl Write) -> io::Result<Option<Strin
     Ok(unread.first().map(|first| {
         format!("The viewer's file lacks the source files that cannot be read here: {} in all, such as {first}.", unread.len())
     }))
+}
+
+/// Keeps each line's text in the run, for reports that are made elsewhere.
+pub fn quote(costs: &mut [Cost]) {
+    let mut files = BTreeMap::<String, Vec<String>>::new();
+    for cost in costs {
+        let Some((path, number)) = cost.line() else { continue };
+        let lines = files.entry(path.into()).or_insert_with(|| {
+            let text = source(path).unwrap_or_default();
+            String::from_utf8_lossy(&text).lines().map(String::from).collect()
+        });
+        cost.text = lines.get((number as usize).wrapping_sub(1)).cloned().unwrap_or_default();
+    }
 }
 
 fn source(path: &str) -> Option<Vec<u8>> {

@@ -76,6 +76,7 @@ fn fill(
         flaws.include(its_flaws);
     }
     let mut simulation = study.conclude(&tallies, flaws)?;
+    hot_spots::quote(&mut simulation.lines);
 
     let mut events = Events::new(&whole, study.model.mhz);
     links::write(links, &mut events);
