@@ -20,6 +20,10 @@ pub fn run(request: &Report) -> Result<()> {
         // In these formats they are out of sight, or have no place.
         summary.notes.iter().for_each(say);
     }
+    let is_of_rows = matches!(format, Format::Perfetto | Format::Chrome | Format::Parquet);
+    if is_of_rows && run.parts.is_empty() {
+        say("this run holds no trace of a program, so the file has no rows");
+    }
     terminal::deliver(file, |screen, out| match (format, request.listing()) {
         (Format::Table, _) => table::summary(summary, Length::Full, screen, out),
         (Format::Json, None) => json::summary(summary, out),

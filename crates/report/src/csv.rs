@@ -143,7 +143,8 @@ mod tests {
             let mut reader = ::csv::ReaderBuilder::new().has_headers(false).from_reader(&line[..]);
             let record = reader.records().next().unwrap().unwrap();
             prop_assert_eq!((record[0].trim_start_matches('\''), &record[1], &record[2]), (&name[..], "1", ""));
-            prop_assert!(!record[0].trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']));
+            prop_assert!(!record[0].trim_start().starts_with(['=', '+', '-', '@']));
+            prop_assert!(!record[0].starts_with(['\t', '\r']));
         }
     }
 }

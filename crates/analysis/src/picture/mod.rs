@@ -9,6 +9,9 @@ use store::Run;
 use crate::ascend::launch_in;
 use crate::{ProfileResult, RooflinePoint};
 
+/// The hottest ones.
+const MOST_LINES: usize = 400;
+
 #[derive(Default, Serialize)]
 pub struct Picture {
     /// Each with its title. The first holds the nearest roof.
@@ -18,7 +21,10 @@ pub struct Picture {
     /// What the threads wait for.
     pub stalls: Vec<Gauge>,
     pub cores: Option<Cores>,
+    /// In the order of the source.
     pub lines: Vec<Line>,
+    /// What their shares are of.
+    pub lines_measure: &'static str,
     /// What to try, each with the measurement that suggests it.
     pub advice: Vec<String>,
 }
@@ -61,7 +67,8 @@ pub struct Cores {
 #[derive(Serialize)]
 pub struct Line {
     pub file: String,
-    pub number: u64,
+    /// Absent for an instruction.
+    pub number: Option<u64>,
     pub text: String,
     pub share_pct: f64,
     pub executions: u64,
@@ -80,6 +87,16 @@ impl Picture {
             picture.add_ascend(&launch);
         }
         picture
+    }
+
+    pub fn set_lines(&mut self, measure: &'static str, mut lines: Vec<Line>) {
+        lines.sort_by(|a, b| b.share_pct.total_cmp(&a.share_pct));
+        lines.truncate(MOST_LINES);
+        for line in &mut lines {
+            line.text = line.text.replace('\t', "    ");
+        }
+        lines.sort_by(|a, b| (&a.file, a.number).cmp(&(&b.file, b.number)));
+        (self.lines, self.lines_measure) = (lines, measure);
     }
 }
 

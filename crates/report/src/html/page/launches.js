@@ -29,7 +29,7 @@ function launchesSection() {
 function showLaunch(index) {
   const { short, facts, duration_ns, spread_ns, verdict, notes, metrics, tables, picture } =
     run.launches.shown[index];
-  const { rooflines, memory, pipes, stalls, cores, lines, advice } = picture;
+  const { rooflines, memory, pipes, stalls, cores, lines, lines_measure, advice } = picture;
   launchView.choices.children[index].firstChild.checked = true;
   const time = duration(duration_ns) + (spread_ns == null ? "" : ` ± ${duration(spread_ns)}`);
   const charts = [
@@ -68,12 +68,16 @@ function showLaunch(index) {
         ),
     ),
     charts.some(Boolean) && html("div.cards", charts),
-    lines.length > 0 && sourceCard(lines),
+    lines.length > 0 && sourceCard(lines, lines_measure),
     tables.length > 0 &&
       html(
         "div.cards",
         tables.map(({ title, columns, rows, count }) =>
-          card(title, table(columns, rows), omitted({ shown: rows, count }, "rows")),
+          card(
+            title,
+            html("div.compact", table(columns, rows)),
+            omitted({ shown: rows, count }, "rows"),
+          ),
         ),
       ),
     metrics.length > 0 &&
@@ -104,7 +108,7 @@ function gauges(list, colour = "k0") {
 function balance(cores, unit) {
   const values = cores.map((it) => it[1]);
   const [most, mean] = [greatest(values) || 1, sum(values) / values.length];
-  if (cores.length <= 2) {
+  if (cores.length <= 3) {
     return html(
       "div.gauges",
       { style: "margin-bottom: 8px" },
@@ -152,7 +156,7 @@ function balance(cores, unit) {
   ];
 }
 
-function sourceCard(lines) {
+function sourceCard(lines, measure) {
   const hottest = greatest(lines.map((it) => it.share_pct)) || 1;
   const row = ({ file, number, text, share_pct, executions }, at) => [
     file !== lines[at - 1]?.file &&
@@ -162,11 +166,14 @@ function sourceCard(lines) {
       {
         style: `background: color-mix(in srgb, var(--hot) ${(35 * share_pct) / hottest}%, transparent)`,
       },
-      html("td.soft", String(number)),
+      html("td.soft", String(number ?? "")),
       html("td", percent(share_pct / 100)),
       html("td", whole(executions)),
       html("td", text),
     ),
   ];
-  return card("Hot lines", html("div.source", { tabindex: 0 }, html("table", lines.map(row))));
+  return card(
+    `Hot lines, by share of ${measure}`,
+    html("div.source", { tabindex: 0 }, html("table", lines.map(row))),
+  );
 }
