@@ -128,6 +128,21 @@ fn a_simulated_profile_is_marked_and_has_its_charts() {
 }
 
 #[test]
+fn an_instrumented_launch_has_its_source_and_arguments() {
+    let source = workspace().join("tests/programs/kernels/counted.cl");
+    let words = ["transpose", "", "64x64", "8x8", "f4096", "f4096", "64"];
+    let program = words.into_iter().fold(Program::opencl("run_kernel").arg(source), Program::arg);
+    let run = program.under(&["profile", "--aic-metrics=Source,MemoryDetail"]);
+    let answers =
+        browse(run.output.path(), &["read .source", "read #launches svg text", "read .launch"]);
+    says(&answers[0], "get_global_id(0)");
+    says(&answers[1], "global\nKernel\nin\nout\n16.0 KiB\n16.0 KiB");
+    ["is strided", "busiest work-group", "strides (sampled"]
+        .iter()
+        .for_each(|it| says(&answers[2], it));
+}
+
+#[test]
 fn names_stay_text_and_an_empty_run_says_why() {
     let answers = browse(with_awkward_names().output.path(), &[NAMES, "read img"]);
     for name in ["</script><img src=x onerror=alert(1)><!--", "line\\r\\nbreak", "核函数 ${x}"] {

@@ -2,6 +2,7 @@
 
 mod ascend;
 mod cuda;
+mod probed;
 
 use serde::Serialize;
 use store::Run;
@@ -86,6 +87,7 @@ impl Picture {
         if let Some(Ok(launch)) = launch_in(run, profile.folder.as_ref(), profile.duration_ns) {
             picture.add_ascend(&launch);
         }
+        picture.add_probed(profile);
         picture
     }
 

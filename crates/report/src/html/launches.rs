@@ -25,6 +25,7 @@ fn profile(run: &Run, profile: &ProfileResult) -> Value {
         .splice(..0, analysis::findings::about_roof(profile).map(|(_, usual)| usual.into()));
     json!({
         "short": shorten::name(&profile.demangled, SHORT_NAME),
+        "plugin_tables": super::tables::data(profile, &picture),
         "facts": [
             profile.variant.as_ref().map(work_sizes),
             format!("device {}", profile.device),

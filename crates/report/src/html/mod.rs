@@ -3,6 +3,7 @@
 mod kernels;
 mod launches;
 mod room;
+mod tables;
 mod timeline;
 
 use std::io::{self, Write};

@@ -27,8 +27,9 @@ function launchesSection() {
 }
 
 function showLaunch(index) {
-  const { short, facts, duration_ns, spread_ns, verdict, notes, metrics, tables, picture } =
+  const { short, facts, duration_ns, spread_ns, verdict, notes, metrics, picture, ...launch } =
     run.launches.shown[index];
+  const tables = [...(launch.plugin_tables ?? []), ...launch.tables];
   const { rooflines, memory, pipes, stalls, cores, lines, lines_measure, advice } = picture;
   launchView.choices.children[index].firstChild.checked = true;
   const time = duration(duration_ns) + (spread_ns == null ? "" : ` ± ${duration(spread_ns)}`);
