@@ -57,6 +57,9 @@ fn profile(run: &Run, profile: &ProfileResult, simulation: Option<&SimulationRes
         .advice
         .splice(..0, analysis::findings::about_roof(profile).map(|(_, usual)| usual.into()));
     simulation.inspect(|it| picture.add_simulation(it));
+    let mut tables = super::tables::data(profile, &picture);
+    let simulated = simulation.into_iter().flat_map(|it| simulations::tables(it, CORES_SHOWN));
+    tables.extend(simulated.map(|table| json!(table)));
     let of_simulation = simulation.into_iter().flat_map(simulation_notes);
     json!({
         "short": shorten::name(&profile.demangled, SHORT_NAME),
@@ -70,7 +73,7 @@ fn profile(run: &Run, profile: &ProfileResult, simulation: Option<&SimulationRes
         "verdict": profile.roofline.as_ref().map(verdict),
         "notes": Vec::from_iter(reason.chain(profile.notes.iter().cloned()).chain(why).chain(of_simulation)),
         "metrics": Vec::from_iter(metrics),
-        "tables": Vec::from_iter(simulation.into_iter().flat_map(|it| simulations::tables(it, CORES_SHOWN))),
+        "tables": tables,
         "picture": picture,
     })
 }
