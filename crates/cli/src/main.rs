@@ -7,7 +7,9 @@ mod args;
 mod collection;
 mod control;
 mod custom_input;
+mod device_config;
 mod diff;
+mod job;
 mod library;
 mod on_demand;
 mod probes;
@@ -54,6 +56,7 @@ fn run() -> anyhow::Result<u8> {
         Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
         Command::Serve(request) => on_demand::serve(request).map(|()| 0),
         Command::Control(request) => request.run().map(|()| 0),
+        Command::DeviceConfig(request) => device_config::print(&request).map(|()| 0),
         Command::Diff(diff) => diff::run(&diff),
     }
 }

@@ -18,6 +18,7 @@ use store::simulator::{LogWriter, Spool};
 use store::{Entry, Process, RunFolder};
 
 use crate::drain::Source;
+use crate::policy::Policy;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
 use crate::remote::{Remote, Switches};
@@ -48,6 +49,7 @@ pub(crate) struct Shared {
 
 #[derive(Default)]
 pub(crate) struct State {
+    policy: Arc<Policy>,
     closing: bool,
     part_count: u32,
     pub sources: HashMap<u32, Arc<Source>>,
@@ -100,6 +102,11 @@ impl Collector {
         &self.endpoint.name
     }
 
+    /// Without this call, every rank and device records.
+    pub fn follow(&self, policy: Policy) {
+        self.shared.state.lock().policy = policy.into();
+    }
+
     pub fn serve(&self) -> io::Result<()> {
         let (listener, shared) = (self.endpoint.listener.try_clone()?, self.shared.clone());
         let accept = move || {
@@ -147,8 +154,14 @@ impl Shared {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let pid = connection.peer_pid;
         let reply = match connection.receive()? {
-            Request::Hello { program } => {
-                return self.record(connection, Process { rank: 0, pid, program: text(&program) });
+            Request::Hello { program, rank } => {
+                match self.policy().admit(pid, text(&program), rank) {
+                    Some(process) => return self.record(connection, process, rank.is_some()),
+                    None => Reply::Refused,
+                }
+            }
+            Request::OpenDevice { device } => {
+                Reply::Device { collects: self.policy().devices.collects(device) }
             }
             Request::Probe => {
                 let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
@@ -184,7 +197,7 @@ impl Shared {
         connection.send(&reply, None)
     }
 
-    fn record(&self, connection: Connection, process: Process) -> io::Result<()> {
+    fn record(&self, connection: Connection, process: Process, is_rank: bool) -> io::Result<()> {
         let (arena, memory) = Mapping::create()?;
         let source = Arc::new(Source::new(process.pid, arena));
         let Some(part) = self.admit(&source) else {
@@ -198,6 +211,7 @@ impl Shared {
             Recorder::new(self.run.new_part(part), LogWriter::new(Spool::of(self.run.path())));
         recorder.part.entry(&Entry::Process(process));
         self.check(source.drain(&mut recorder));
+        source.exit().filter(|_| is_rank).inspect(|&it| recorder.part.entry(&Entry::Exit(it)));
         self.check(recorder.finish());
         self.check(self.simulator.lock().part_ended(part));
 
@@ -205,6 +219,10 @@ impl Shared {
         self.state.lock().sources.remove(&part);
         self.source_ended.notify_all();
         sent
+    }
+
+    fn policy(&self) -> Arc<Policy> {
+        self.state.lock().policy.clone()
     }
 
     fn admit(&self, source: &Arc<Source>) -> Option<u32> {
