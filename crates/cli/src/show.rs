@@ -25,10 +25,6 @@ pub fn run(request: &Report) -> Result<()> {
     if is_of_rows && run.parts.is_empty() {
         say("this run holds no trace of a program, so the file has no rows");
     }
-    let is_of_rows = matches!(format, Format::Perfetto | Format::Chrome | Format::Parquet);
-    if is_of_rows && run.parts.is_empty() {
-        say("this run holds no trace of a program, so the file has no rows");
-    }
     terminal::deliver(file, |screen, out| match (format, request.listing()) {
         (Format::Table, _) => table::summary(summary, Length::Full, screen, out),
         (Format::Json, None) => json::summary(summary, out),
