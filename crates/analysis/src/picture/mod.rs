@@ -2,6 +2,7 @@
 
 mod ascend;
 mod cuda;
+mod probed;
 mod simulator;
 
 use serde::Serialize;
@@ -87,10 +88,11 @@ impl Picture {
         if let Some(Ok(launch)) = launch_in(run, profile.folder.as_ref(), profile.duration_ns) {
             picture.add_ascend(&launch);
         }
+        picture.add_probed(profile);
         picture
     }
 
-    pub fn set_lines(&mut self, measure: &'static str, mut lines: Vec<Line>) {
+    fn set_lines(&mut self, measure: &'static str, mut lines: Vec<Line>) {
         lines.sort_by(|a, b| b.share_pct.total_cmp(&a.share_pct));
         lines.truncate(MOST_LINES);
         for line in &mut lines {

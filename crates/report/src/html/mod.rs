@@ -4,6 +4,7 @@ mod kernels;
 mod launches;
 mod ranks;
 mod room;
+mod tables;
 mod timeline;
 
 use std::io::{self, Write};
