@@ -1,0 +1,99 @@
+//! The `watch/` folder of a run: what was asked, and a folder for each process with what it saw.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use protocol::pattern::NamePatterns;
+pub use protocol::watch::{Cause, Difference, Ending, Event, Launch};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, cannot, damaged};
+use crate::folder::{create_folder, write_json};
+use crate::run::{children, read_json};
+
+const FOLDER: &str = "watch";
+const OPTIONS_FILE: &str = "options.json";
+const EVENTS_FILE: &str = "events.jsonl";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    pub start: Option<String>,
+    pub argument: Option<u32>,
+    pub end: Option<String>,
+    pub full_content: bool,
+}
+
+/// One process's folder.
+pub struct Log {
+    pub pid: u32,
+    run: PathBuf,
+    /// Relative to the run.
+    folder: PathBuf,
+}
+
+impl Options {
+    pub fn write(&self, run: &Path) -> Result<()> {
+        create_folder(&run.join(FOLDER))?;
+        write_json(&run.join(FOLDER).join(OPTIONS_FILE), self)
+    }
+
+    /// `None` for a run without `--watch`.
+    pub fn read(run: &Path) -> Result<Option<Self>> {
+        let file = run.join(FOLDER).join(OPTIONS_FILE);
+        file.exists().then(|| read_json(&file)).transpose()
+    }
+}
+
+impl Log {
+    pub fn of(run: &Path, part: u32, pid: u32) -> Self {
+        Self { pid, run: run.into(), folder: Path::new(FOLDER).join(format!("{part:06}-{pid}")) }
+    }
+
+    pub fn all(run: &Path) -> Result<Vec<Self>> {
+        let log = |path: PathBuf| {
+            let (part, pid) = path.file_name()?.to_str()?.split_once('-')?;
+            Some(Self::of(run, part.parse().ok()?, pid.parse().ok()?))
+        };
+        Ok(children(&run.join(FOLDER))?.into_iter().filter_map(log).collect())
+    }
+
+    /// The file, relative to the run, of a buffer that has changed `version` times.
+    pub fn content(&self, buffer: u32, version: u64) -> PathBuf {
+        self.folder.join(format!("buffer{buffer}_{version}.bin"))
+    }
+
+    pub fn add_content(&self, buffer: u32, version: u64, bytes: &[u8]) -> Result<()> {
+        self.append(&self.content(buffer, version), bytes)
+    }
+
+    pub fn add_events(&self, events: &[Event]) -> Result<()> {
+        let line = |event| serde_json::to_string(event).expect("it is plain data") + "\n";
+        self.append(&self.folder.join(EVENTS_FILE), String::from_iter(events.iter().map(line)).as_bytes())
+    }
+
+    /// Those before any damage are given.
+    pub fn for_each_event(&self, mut act: impl FnMut(Event)) -> Result<()> {
+        let path = self.run.join(&self.folder).join(EVENTS_FILE);
+        let mut lines = BufReader::new(File::open(&path).map_err(cannot("read", &path))?).lines();
+        let read = lines.try_for_each(|line| {
+            act(serde_json::from_str(&line?)?);
+            io::Result::Ok(())
+        });
+        read.map_err(|cause| damaged(&path, cause))
+    }
+
+    /// It is the program's data, so only its owner may read it.
+    fn append(&self, file: &Path, bytes: &[u8]) -> Result<()> {
+        create_folder(&self.run.join(&self.folder))?;
+        let path = self.run.join(file);
+        let file = File::options().create(true).append(true).mode(0o600).open(&path);
+        file.and_then(|mut it| it.write_all(bytes)).map_err(cannot("write", &path))
+    }
+}
+
+/// What the start or the end of a watch matches.
+pub fn names(text: &str) -> std::result::Result<NamePatterns, &'static str> {
+    NamePatterns::parse_whole(text.as_bytes())
+}
