@@ -1,5 +1,6 @@
 //! Runs real programs under the real `kernscope` binary. `cargo xtask test` installs what they need.
 
+mod ascend_probes;
 mod ascend_profile;
 mod ascend_trace;
 mod builds;
@@ -7,10 +8,15 @@ mod command_line;
 mod counting;
 mod cuda;
 mod cuda_gpu;
+mod diff;
+mod exports;
 mod harness;
 mod hazards;
 mod interruptions;
+#[path = "../support/made_run.rs"]
+mod made_run;
 mod msprof_op;
+mod page;
 mod plugins;
 mod ranges;
 mod real_programs;
@@ -21,4 +27,6 @@ mod selection;
 mod shared_data;
 mod softnpu;
 mod softnpu_channels;
+mod terminal;
+mod top;
 mod trace;

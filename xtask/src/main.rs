@@ -33,7 +33,7 @@ fn test(workspace: &Workspace, filters: &[String]) -> Result<()> {
         &[install::OPENCL, install::TESTS, install::COUNTING].concat(),
     )?;
     install::new_pocl(workspace)?;
-    install::python_packages(workspace, &["pyopencl", "mako"])?;
+    install::python_packages(workspace, &["pyopencl", "mako", "perfetto", "duckdb", "playwright"])?;
     Ok(cmd!(workspace.shell, "cargo test --workspace --locked {filters...}").run()?)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use store::{Device, Label, TransferKind};
 
-use crate::{Roofline, Timing};
+use crate::{Distribution, Roofline, Timing};
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -56,7 +56,7 @@ pub struct VariantResult {
     pub stats: LaunchStats,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Variant {
     pub binary: Option<String>,
     pub global_size: Vec<u64>,
@@ -71,6 +71,8 @@ pub struct LaunchStats {
     pub share: f64,
     #[serde(flatten)]
     pub timing: Timing,
+    #[serde(skip)]
+    pub distribution: Distribution,
 }
 
 #[derive(Debug, Serialize)]

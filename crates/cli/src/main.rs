@@ -5,6 +5,8 @@
 mod application;
 mod args;
 mod collection;
+mod custom_input;
+mod diff;
 mod library;
 mod probes;
 mod profile;
@@ -13,6 +15,8 @@ mod record;
 mod results;
 mod settings;
 mod show;
+mod terminal;
+mod top;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -31,6 +35,7 @@ fn main() -> ExitCode {
             instrument::write_control_file(&plugin, &architecture, &output).map(|()| 0)
         }
         Command::Recompile { words } => instrument::recompile(&words).map(|()| 0),
+        Command::Diff(diff) => diff::run(&diff),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
         say(format_args!("{error:#}"));

@@ -8,7 +8,7 @@ use report::msopprof::{self, console};
 use report::table::{self, Length};
 use store::{Run, RunFolder};
 
-use crate::say;
+use crate::{say, show, terminal};
 
 /// Gives whether the run has what was asked for. With `console`, scripts get msopprof's lines.
 pub fn finish(folder: &RunFolder, console: bool, program_succeeded: bool) -> bool {
@@ -17,11 +17,10 @@ pub fn finish(folder: &RunFolder, console: bool, program_succeeded: bool) -> boo
         print(&format!("{}\n", console::RUN_FINISHED));
     }
     let finish = || {
-        let mut run = Run::open(folder.path())?;
-        let mut summary = analysis::summarise(&run);
+        let (mut run, mut summary) = show::read(folder.path())?;
         let written = write_files(&mut run, &mut summary, &print);
         let mut text = b"\n".to_vec();
-        table::summary(&summary, Length::Brief, &mut text)?;
+        table::summary(&summary, Length::Brief, terminal::screen(&stderr()), &mut text)?;
         let _ = stderr().write_all(&text);
         say(format_args!("saved in {}", folder.path().display()));
         if !summary.profiles.is_empty() {

@@ -13,6 +13,7 @@ pub fn served(options: &ProfileOptions, run: u32) -> ProfileSettings {
         names: options.kernel_name.as_ref().map(|names| names.patterns.clone()),
         skip_after_match: options.launch_skip,
         count: options.launch_count,
+        picks: options.top.picks.clone(),
     };
     let replay = match options.replay_mode {
         Replay::Kernel => ReplayMode::Kernel,
@@ -52,5 +53,7 @@ pub fn stored(options: &ProfileOptions) -> store::ProfileOptions {
         metrics: Vec::from_iter(options.aic_metrics.iter().copied().map(MetricGroup::name))
             .join(","),
         metrics_as_collected: !options.metrics_given,
+        stamp_names: options.probes.custom_input.clone().map(|it| it.0),
+        chosen: options.top.chosen.clone(),
     }
 }

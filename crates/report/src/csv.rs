@@ -7,16 +7,14 @@ use analysis::Summary;
 use serde_json::{Value, json};
 use store::Run;
 
-use crate::listing::{Listing, Syntax};
+use crate::listing::{Listing, SIMULATED, Syntax};
 use crate::text::sizes;
 
 /// A row for each variant of each kernel.
 pub fn kernels(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(
-        out,
-        "name,demangled,global_size,local_size,binary,launches,total_ns,share,median_ns,p95_ns,\
-         min_ns,max_ns"
-    )?;
+    let header = "name,demangled,global_size,local_size,binary,launches,total_ns,share,median_ns,\
+                  p95_ns,min_ns,max_ns";
+    let mut sheet = Sheet::new(header.split(','), summary.simulated, out)?;
     for kernel in &summary.kernels {
         for analysis::VariantResult { variant, stats } in &kernel.variants {
             let timing = &stats.timing;
@@ -34,23 +32,18 @@ pub fn kernels(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
                 timing.min_ns,
                 timing.max_ns,
             ]);
-            write_row(&cells, out)?;
+            sheet.row(&cells)?;
         }
     }
     Ok(())
 }
 
 pub fn profiles(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    write!(
-        out,
-        "kernel,pid,device,global_size,local_size,replayed,duration_ns,spread_ns,min_ns,max_ns,\
-         samples,reason"
-    )?;
+    let header = "kernel,pid,device,global_size,local_size,replayed,duration_ns,spread_ns,min_ns,\
+                  max_ns,samples,reason";
     let metrics: BTreeSet<_> = summary.profiles.iter().flat_map(|it| it.metrics.keys()).collect();
-    metrics
-        .iter()
-        .try_for_each(|name| out.write_all(&[&b","[..], &Csv::value(&json!(name))].concat()))?;
-    writeln!(out)?;
+    let header = header.split(',').chain(metrics.iter().map(|name| name.as_str()));
+    let mut sheet = Sheet::new(header, summary.simulated, out)?;
     for profile in &summary.profiles {
         let mut cells = json!([
             profile.kernel,
@@ -68,19 +61,40 @@ pub fn profiles(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
         ]);
         let values = metrics.iter().map(|&name| json!(profile.metrics.get(name)));
         cells.as_array_mut().expect("it is written as one").extend(values);
-        write_row(&cells, out)?;
+        sheet.row(&cells)?;
     }
     Ok(())
 }
 
-pub fn listing(run: &Run, of: Listing, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}", of.columns().join(","))?;
-    of.write_rows::<Csv>(run, out)
+pub fn listing(summary: &Summary, run: &Run, of: Listing, out: &mut dyn Write) -> io::Result<()> {
+    write_row(of.columns(summary.simulated).iter().map(|it| json!(it.0)), out)?;
+    of.write_rows::<Csv>(run, summary.simulated, out)
 }
 
-pub(crate) fn write_row(cells: &Value, out: &mut dyn Write) -> io::Result<()> {
-    let cells: Vec<_> = cells.as_array().into_iter().flatten().map(Csv::value).collect();
-    out.write_all(&cells.join(&b','))?;
+pub(crate) struct Sheet<'a> {
+    out: &'a mut dyn Write,
+    simulated: bool,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new<'h>(
+        header: impl Iterator<Item = &'h str>,
+        simulated: bool,
+        out: &'a mut dyn Write,
+    ) -> io::Result<Self> {
+        write_row(header.chain(simulated.then_some(SIMULATED)).map(Value::from), out)?;
+        Ok(Self { out, simulated })
+    }
+
+    /// `cells` is an array.
+    pub fn row(&mut self, cells: &Value) -> io::Result<()> {
+        let cells = cells.as_array().into_iter().flatten().cloned();
+        write_row(cells.chain(self.simulated.then(|| json!(1))), self.out)
+    }
+}
+
+fn write_row(cells: impl Iterator<Item = Value>, out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(&Vec::from_iter(cells.map(|cell| Csv::value(&cell))).join(&b','))?;
     out.write_all(Csv::ROW_END)
 }
 
@@ -102,8 +116,10 @@ impl Syntax for Csv {
             number => return number.to_string().into(),
         };
         // A spreadsheet would run such a cell as a formula.
-        let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-        if text.contains([',', '"', '\n', '\r']) {
+        let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+        let guard = if is_formula || text.starts_with(['\t', '\r']) { "'" } else { "" };
+        // Some spreadsheets also split at a semicolon or a tab.
+        if text.contains([',', ';', '\t', '"', '\n', '\r']) {
             format!("\"{guard}{}\"", text.replace('"', "\"\"")).into()
         } else {
             format!("{guard}{text}").into()
@@ -123,11 +139,11 @@ mod tests {
         #[test]
         fn a_csv_reader_gets_the_text_back_and_never_a_formula(name in "[a=+@,\"\n\r\t é-]{0,8}") {
             let mut line = Vec::new();
-            write_row(&json!([name, 1, null]), &mut line).unwrap();
+            write_row([json!(name), json!(1), Value::Null].into_iter(), &mut line).unwrap();
             let mut reader = ::csv::ReaderBuilder::new().has_headers(false).from_reader(&line[..]);
             let record = reader.records().next().unwrap().unwrap();
             prop_assert_eq!((record[0].trim_start_matches('\''), &record[1], &record[2]), (&name[..], "1", ""));
-            prop_assert!(!record[0].starts_with(['=', '+', '-', '@', '\t', '\r']));
+            prop_assert!(!record[0].trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']));
         }
     }
 }

@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 
 use analysis::{PluginTable, Summary};
-use comfy_table::{CellAlignment, Table, presets};
 use serde_json::json;
 use store::Cell;
 
-use crate::csv::write_row;
-use crate::table::Length;
+use crate::csv::Sheet;
+use crate::screen::Screen;
+use crate::shorten;
+use crate::table::{BRIEF_NAME, Length};
 use crate::text::{metric, printable};
 
 /// Its name, and whether it is sampled.
@@ -30,21 +31,22 @@ pub fn cell(column: &str, cell: &Cell) -> String {
     }
 }
 
-pub(crate) fn for_terminal(summary: &Summary, length: Length) -> String {
+pub(crate) fn for_terminal(summary: &Summary, length: Length, screen: Screen) -> String {
     let (launches, rows) =
         if let Length::Brief = length { (2, 20) } else { (usize::MAX, usize::MAX) };
     let with_tables = (1..).zip(&summary.profiles).filter(|it| !it.1.tables.is_empty());
     let texts = with_tables.take(launches).flat_map(|(number, profile)| {
-        let launch = format!("{number}. {}", length.name(&profile.demangled));
+        let launch =
+            format!("{number}. {}", shorten::name(&printable(&profile.demangled), BRIEF_NAME));
         profile.tables.iter().map(move |it| {
-            format!("{launch}: {}\n{}", printable(&title(it)), render(&it.table, rows))
+            format!("{launch}: {}\n{}", printable(&title(it)), render(&it.table, rows, screen))
         })
     });
     Vec::from_iter(texts).join("\n")
 }
 
 /// Of too many rows, those with the largest shares stay, if the table has any.
-fn render(table: &store::Table, most: usize) -> String {
+fn render(table: &store::Table, most: usize, screen: Screen) -> String {
     let mut shown = Vec::from_iter(0..table.rows.len());
     if let Some(column) = table.columns.iter().position(|it| it.ends_with("_pct")) {
         let share = |&row: &usize| match table.rows[row].get(column) {
@@ -57,42 +59,40 @@ fn render(table: &store::Table, most: usize) -> String {
     shown.truncate(most);
     shown.sort();
 
-    let mut out = Table::new();
-    out.load_style(presets::NOTHING).set_header(table.columns.iter().map(|it| printable(it)));
-    for &row in &shown {
-        out.add_row(table.columns.iter().zip(&table.rows[row]).map(|(name, it)| cell(name, it)));
-    }
-    for (index, column) in out.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if table.rows.iter().any(|row| !matches!(row.get(index), Some(Cell::Text(_)))) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
+    let cells = |&row: &usize| {
+        table.columns.iter().zip(&table.rows[row]).map(|(name, it)| cell(name, it)).collect()
+    };
+    let header = table.columns.iter().map(|it| printable(it)).collect();
+    let text = screen.sheet(header, shown.iter().map(cells).collect(), &text_columns(table));
     let hidden = table.rows.len() - shown.len();
-    out.trim_fmt() + &if hidden > 0 { format!("\n... and {hidden} more\n") } else { "\n".into() }
+    if hidden > 0 { format!("{text}... and {hidden} more\n") } else { text }
+}
+
+pub(crate) fn text_columns(table: &store::Table) -> Vec<bool> {
+    let is_text =
+        |index| table.rows.iter().all(|row| matches!(row.get(index), Some(Cell::Text(_))));
+    (0..table.columns.len()).map(is_text).collect()
 }
 
 /// A row for each cell, since the tables have different columns.
 pub fn csv(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "profile,kernel,plugin,table,sampled,row,column,value")?;
+    let header = "profile,kernel,plugin,table,sampled,row,column,value";
+    let mut sheet = Sheet::new(header.split(','), summary.simulated, out)?;
     for (number, profile) in (1..).zip(&summary.profiles) {
         for PluginTable { plugin, table, sampled } in &profile.tables {
             for (row, cells) in (1..).zip(&table.rows) {
                 for (column, value) in table.columns.iter().zip(cells) {
                     let is_sampled = sampled.is_some();
-                    write_row(
-                        &json!([
-                            number,
-                            profile.kernel,
-                            plugin,
-                            table.name,
-                            is_sampled,
-                            row,
-                            column,
-                            value
-                        ]),
-                        out,
-                    )?;
+                    sheet.row(&json!([
+                        number,
+                        profile.kernel,
+                        plugin,
+                        table.name,
+                        is_sampled,
+                        row,
+                        column,
+                        value
+                    ]))?;
                 }
             }
         }

@@ -35,6 +35,19 @@ pub struct ProfileOptions {
     /// No groups were named, so each dump gives those that it was collected for.
     #[serde(default)]
     pub metrics_as_collected: bool,
+    /// From `--custom-input`, by id.
+    #[serde(default)]
+    pub stamp_names: Option<BTreeMap<u32, String>>,
+    /// With `--top`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub chosen: Vec<Chosen>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Chosen {
+    pub kernel: String,
+    /// Which launch, and why, in a sentence.
+    pub why: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -31,10 +31,11 @@ pub struct Launch {
     pub tables: Vec<Table>,
     pub occupancy: Option<Occupancy>,
     pub rooflines: Option<Rooflines>,
+    pub timeline: Option<store::Table>,
     pub advice: Vec<String>,
     /// What makes the figures incomplete or untypical.
     pub warnings: Vec<String>,
-    written_back: f64,
+    pub(crate) written_back: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,6 +84,7 @@ pub fn analyse(dump: &Dump, wanted: Option<&MetricGroups>) -> Result<Launch, Str
         tables: Vec::new(),
         occupancy: None,
         rooflines: None,
+        timeline: None,
         advice: advice(&rows),
         written_back: written_back(&chip, dump, &rows).unwrap_or(1.0),
         warnings,
@@ -136,6 +138,10 @@ impl Launch {
     /// Advice about one of [`Self::blocks`].
     pub fn block_advice(block: &[Row]) -> Vec<String> {
         advice(block)
+    }
+
+    pub(crate) fn rows_by_core(&self) -> Vec<Row> {
+        self.kind.map(|kind| rows_by_core(&self.rows, kind)).unwrap_or_default()
     }
 
     /// A mixed kernel's vector sub-blocks.

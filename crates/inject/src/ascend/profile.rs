@@ -35,7 +35,8 @@ pub struct Turn {
 
 pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
     let (is_mc2, context) = (MC2_IS_NEXT.replace(false), current_context()?);
-    let mut decision = profiler.select(candidate.npu.device.index, candidate.found.kernel);
+    let mut decision =
+        profiler.select(candidate.npu.device.index, candidate.found.kernel, candidate.grid);
     let mut observer = None;
     match profiler.settings.replay {
         ReplayMode::Range => decision.join_range(|range: &mut replay::Range| {
@@ -86,7 +87,7 @@ impl Turn {
 /// Considers a graph's kernel as it is executed. Gives the id for its record.
 pub fn of_node(profiler: Profiler, npu: &'static Npu, node: &Node) -> u32 {
     let (Some(found), Work::Kernel { grid, .. }) = (&node.kernel, node.work) else { return 0 };
-    let mut decision = profiler.select(npu.device.index, found.kernel);
+    let mut decision = profiler.select(npu.device.index, found.kernel, grid);
     decision.decline(IN_GRAPH.into());
     if let Some((measurement, context)) =
         decision.measurement().and_then(|it| Some((it, current_context()?)))

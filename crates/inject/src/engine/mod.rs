@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use protocol::packet::{Measurement, Reply, Request};
+use protocol::record::Grid;
 use protocol::settings::{ProfileSettings, ReplayMode};
 
 pub use self::allocations::{Allocation, Allocations, Sharing};
@@ -119,9 +120,10 @@ impl Profiler {
         self,
         device: u32,
         kernel: &Kernel,
+        grid: Grid,
         prepare: impl FnOnce(Turn) -> Result<R, Declined>,
     ) -> Decision {
-        let mut decision = self.select(device, kernel);
+        let mut decision = self.select(device, kernel, grid);
         if self.settings.replay == ReplayMode::Kernel {
             let profile = decision.profile_id();
             decision.measure(|turn| {
@@ -137,15 +139,16 @@ impl Profiler {
     }
 
     /// The same, for a runtime that measures in its own way.
-    pub fn select(self, device: u32, kernel: &Kernel) -> Decision {
+    pub fn select(self, device: u32, kernel: &Kernel, grid: Grid) -> Decision {
         let selection = &self.settings.selection;
         let verdict = match selection.ranges.is_none() || ranges::current(self.session).included {
-            true => self.with_selector(device, |it| it.decide(selection, kernel.matches)),
+            true => self.with_selector(device, |it| it.decide(selection, kernel, grid)),
             false => Verdict::NotWanted,
         };
         let request =
             || Request::OutputPath { part: self.session.part, device, kernel: kernel.name.into() };
-        let profile = match (verdict == Verdict::Selected).then(|| self.session.request(&request()))
+        let profile = match matches!(verdict, Verdict::Selected(_))
+            .then(|| self.session.request(&request()))
         {
             Some(Some(Reply::OutputPath { profile, .. })) => Some((profile, Box::default())),
             // With the controller gone, a replay would be for nobody.
