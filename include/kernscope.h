@@ -1,4 +1,4 @@
-// Ranges and marks for kernscope, in C or C++. Without kernscope the calls do nothing.
+// Ranges, marks and watched memory for kernscope, in C or C++. Without kernscope the calls do nothing.
 // Nothing needs linking, except -ldl before glibc 2.34.
 //
 //     uint64_t range = kernscope_range_start("decode");
@@ -54,6 +54,33 @@ static inline uint64_t kernscope_range_start(const char *message) {
 static inline void kernscope_range_end(uint64_t range) {
     kernscope_slot_ function = kernscope_function_(3);
     if (function) ((void (*)(uint64_t))function)(range);
+}
+
+typedef uint64_t (*kernscope_watch_)(const void *, uint64_t, uint64_t, const char *);
+static kernscope_watch_ kernscope_watch_function_;
+static void (*kernscope_unwatch_function_)(uint64_t);
+
+static inline void kernscope_find_watch_(void) {
+    *(void **)&kernscope_watch_function_ = dlsym(dlopen(0, RTLD_LAZY), "kernscope_watch_v1");
+    *(void **)&kernscope_unwatch_function_ = dlsym(dlopen(0, RTLD_LAZY), "kernscope_unwatch_v1");
+    if (!kernscope_unwatch_function_) dlerror();
+}
+
+static inline void kernscope_attach_watch_(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, kernscope_find_watch_);
+}
+
+// Under --watch, has some memory checked around each launch from the next one on. `memory` is a
+// cl_mem, an SVM pointer or an Ascend device address. With 0 bytes, the range goes on to its end.
+static inline uint64_t kernscope_watch(const void *memory, uint64_t offset, uint64_t bytes, const char *name) {
+    kernscope_attach_watch_();
+    return kernscope_watch_function_ ? kernscope_watch_function_(memory, offset, bytes, name) : 0;
+}
+
+static inline void kernscope_unwatch(uint64_t watch) {
+    kernscope_attach_watch_();
+    if (kernscope_unwatch_function_) kernscope_unwatch_function_(watch);
 }
 
 #endif

@@ -1,6 +1,5 @@
 //! `profile --capture` and `replay`, on OpenCL and on the software Ascend device.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -38,7 +37,8 @@ impl Captured {
     #[track_caller]
     fn replay(&self, index: usize, options: &[&str]) -> Value {
         let done = self.command("replay --format=json", &self.folder(index), options);
-        let result: Value = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
+        let result: Value =
+            serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
         assert_eq!(done.status == 0, result["right"] == true, "{done:?}");
         result
     }
@@ -50,7 +50,10 @@ impl Captured {
     #[track_caller]
     fn refuses(&self, subject: &Path, options: &[&str], cause: &str) {
         let done = self.command("replay", subject, options);
-        assert!(done.status == 1 && done.stdout.is_empty() && done.stderr.contains(cause), "{done:?}");
+        assert!(
+            done.status == 1 && done.stdout.is_empty() && done.stderr.contains(cause),
+            "{done:?}"
+        );
     }
 
     #[track_caller]
@@ -58,7 +61,10 @@ impl Captured {
         assert!(!self.run.list("profiles").is_empty());
         for index in 0..self.run.list("profiles").len() {
             let result = self.replay(index, &["--repeat=1", "--warm-up=0"]);
-            assert!(result["right"] == true && result["captured"]["outputs"] != json!([]), "{result}");
+            assert!(
+                result["right"] == true && result["captured"]["outputs"] != json!([]),
+                "{result}"
+            );
         }
     }
 }
@@ -75,7 +81,10 @@ fn an_edited_source_is_judged_for_speed_and_output() {
     let captured = Captured::of(Program::opencl("saxpy"), &[]);
     assert!(captured.run.finished.stderr.contains("capturing saxpy: 32768 bytes of memory"));
     let plain = captured.command("replay", ".".as_ref(), &["--repeat=2"]);
-    assert!(plain.status == 0 && plain.stdout.contains("16.00 KiB of output are as captured"), "{plain:?}");
+    assert!(
+        plain.status == 0 && plain.stdout.contains("16.00 KiB of output are as captured"),
+        "{plain:?}"
+    );
 
     let edited = |body, options: &[&str]| {
         captured.write("edited.cl", saxpy(body));
@@ -92,7 +101,10 @@ fn an_edited_source_is_judged_for_speed_and_output() {
     let spoils_input = "y[i] += a * x[i]; if (i == 7) x[i] = 0";
     assert_eq!(edited(spoils_input, &[])["edited"]["outputs"][0]["first_wrong"]["byte"], 28);
     assert_eq!(edited(spoils_input, &["--ignore=1"])["right"], true);
-    assert_eq!(edited("y[i] += a * x[i]", &["--global=2048"])["edited"]["outputs"][0]["wrong"], 2048);
+    assert_eq!(
+        edited("y[i] += a * x[i]", &["--global=2048"])["edited"]["outputs"][0]["wrong"],
+        2048
+    );
 
     for (source, cause) in [
         (saxpy("nonsense"), "nonsense"),
@@ -109,9 +121,13 @@ fn an_edited_source_is_judged_for_speed_and_output() {
 #[test]
 fn a_capture_is_private_and_a_damaged_one_is_refused() {
     let captured = Captured::of(Program::opencl("saxpy").arg("2000000"), &[]);
-    let (folder, mode) = (captured.folder(0), |it: &Path| it.metadata().unwrap().permissions().mode() & 0o777);
+    let (folder, mode) =
+        (captured.folder(0), |it: &Path| it.metadata().unwrap().permissions().mode() & 0o777);
     let file = folder.join("launch.capture");
-    assert_eq!([&folder, &file, &folder.join("kernel.cl")].map(|it| mode(it)), [0o700, 0o600, 0o600]);
+    assert_eq!(
+        [&folder, &file, &folder.join("kernel.cl")].map(|it| mode(it)),
+        [0o700, 0o600, 0o600]
+    );
     let whole = fs::read(file).unwrap();
     assert!(whole.len() < 3 * 8_000_000);
     captured.all_replay_right();
@@ -153,7 +169,10 @@ fn sub_buffers_images_samplers_and_svm_are_captured() {
 fn a_launch_that_cannot_be_captured_fails_the_run_and_says_why() {
     let run = Program::opencl("prints").under(&[&CAPTURE[..], &["--launch-count=9"]].concat());
     let stderr = &run.finished.stderr;
-    assert!(run.finished.status == 1 && stderr.contains("was not captured: it may call printf"), "{stderr}");
+    assert!(
+        run.finished.status == 1 && stderr.contains("was not captured: it may call printf"),
+        "{stderr}"
+    );
 }
 
 #[test]
@@ -163,13 +182,21 @@ fn an_ascend_kernel_is_replayed_with_another_binary_block_count_and_tiling() {
         let captured = Captured::of(program.clone(), &[]);
         let judged = |options: &[&str]| {
             let it = captured.replay(0, &[&["--repeat=3"], options].concat());
-            json!([it["captured"]["median_ns"], it["edited"]["median_ns"], it["verdict"], it["right"]])
+            json!([
+                it["captured"]["median_ns"],
+                it["edited"]["median_ns"],
+                it["verdict"],
+                it["right"]
+            ])
         };
         let object = captured.run.output.path().join("edited.o");
         assert_eq!(program.clone().arg(&object).arg("2500").bare().status, 0);
         assert_eq!(judged(&[]), json!([20_000, null, null, true]), "on {runtime:?}");
         assert_eq!(judged(&["--binary=edited.o"]), json!([20_000, 10_000, "faster", true]));
-        assert_eq!(judged(&["--binary=edited.o", "--tiling-key=7", "--blocks=8"]), json!([20_000, 20_000, "same", true]));
+        assert_eq!(
+            judged(&["--binary=edited.o", "--tiling-key=7", "--blocks=8"]),
+            json!([20_000, 20_000, "same", true])
+        );
         assert_eq!(judged(&["--blocks=6"]), json!([20_000, 30_000, "slower", true]));
 
         captured.write("tiling.bin", 200u64.to_ne_bytes());
@@ -178,7 +205,11 @@ fn an_ascend_kernel_is_replayed_with_another_binary_block_count_and_tiling() {
         assert_eq!(short["edited"]["outputs"][0]["first_wrong"], first);
         assert_eq!(program.arg(&object).arg("2500").arg("idle").bare().status, 0);
         assert_eq!(judged(&["--binary=edited.o"]), json!([20_000, 10_000, "faster", false]));
-        captured.refuses(&captured.folder(0), &["--binary=tiling.bin"], "cannot load the edited kernel");
+        captured.refuses(
+            &captured.folder(0),
+            &["--binary=tiling.bin"],
+            "cannot load the edited kernel",
+        );
     }
 }
 
@@ -189,9 +220,13 @@ fn an_ascend_capture_holds_a_config_and_unpacks_to_msopprofs() {
     assert_eq!(captured.command("replay", &captured.folder(0), &["--unpack=plain"]).status, 0);
     for (index, folder) in [captured.folder(0), unpacked.clone()].iter().enumerate() {
         let output = format!("again{index}");
-        let done = captured.command("op --config", &folder.join("config.json"), &["--output", &output]);
+        let done =
+            captured.command("op --config", &folder.join("config.json"), &["--output", &output]);
         assert_eq!(done.status, 0, "{done:?}");
-        assert_eq!(report(&captured.run.output.path().join(output))["profiles"][0]["duration_ns"], 20_000);
+        assert_eq!(
+            report(&captured.run.output.path().join(output))["profiles"][0]["duration_ns"],
+            20_000
+        );
     }
     let sums = Vec::from_iter((0..256).flat_map(|it| (2.0 * it as f32).to_ne_bytes()));
     for file in ["argument2.expected.bin", "results/captured/argument2.bin"] {
@@ -205,6 +240,6 @@ fn ascend_tables_placeholders_pools_and_mixed_kernels_replay_right() {
         let captured = Captured::of(Program::ascend(name), &["--launch-count=2"]);
         captured.all_replay_right();
         captured.refuses(&captured.folder(0), &["--unpack=plain"], "cannot express");
-        assert!(!captured.run.output.path().join(OsStr::new("plain")).exists());
+        assert!(!captured.run.output.path().join("plain").exists());
     }
 }

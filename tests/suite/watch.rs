@@ -10,7 +10,8 @@ use crate::softnpu::runtimes;
 fn changes(run: &Recorded) -> Vec<String> {
     let all = run.report["watch"]["changes"].as_array().unwrap().iter().map(|it| {
         let [kernel, number, buffer, first, count, cause] =
-            ["kernel", "number", "buffer", "first_byte", "changed_bytes", "cause"].map(|key| &it[key]);
+            ["kernel", "number", "buffer", "first_byte", "changed_bytes", "cause"]
+                .map(|key| &it[key]);
         format!("{kernel}#{number} {buffer} {first}+{count} {cause}").replace('"', "")
     });
     all.collect()
@@ -93,8 +94,8 @@ fn an_empty_or_wrong_watch_says_why() {
         let notes = watched(&program, watch).notes();
         assert!(notes.contains(note), "{notes}");
     }
-    for options in [["trace", "--watch=a,b,c"], ["profile", "--replay-mode=application"]] {
-        let refused = finish(start(kernscope().args(options).args(["--watch=a,b,c", "true"])));
+    for options in ["trace --watch=a,b,c", "profile --watch=a,b --replay-mode=application"] {
+        let refused = finish(start(kernscope().args(options.split(' ')).arg("true")));
         assert!(refused.status == 2 && refused.stderr.contains("--watch"), "{refused:?}");
     }
 }
@@ -109,8 +110,11 @@ fn a_launch_that_cannot_be_waited_for_is_passed_over() {
 
 #[test]
 fn on_ascend_the_overrun_of_a_neighbouring_tensor_is_flagged() {
-    let expected =
-        ["scale#1 sum:2 16+2 argument", "overrun#1 sum:2 1+2 stray", "last#1 sum:2 1020+1 argument"];
+    let expected = [
+        "scale#1 sum:2 16+2 argument",
+        "overrun#1 sum:2 1+2 stray",
+        "last#1 sum:2 1020+1 argument",
+    ];
     for runtime in runtimes() {
         let program = Program::ascend("corrupts").on(&runtime);
         assert_eq!(changes(&watched(&program, "sum:2,last")), expected, "on {runtime:?}");

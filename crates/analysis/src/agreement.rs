@@ -60,9 +60,15 @@ impl Disagreement {
         match element {
             _ if pair[0] == pair[1] => {}
             Element::Byte => self.of(0.0, offset, pair, |[byte]| byte.into()),
-            Element::Float16 => self.of(tolerance, offset, pair, |it| f16::from_ne_bytes(it).into()),
-            Element::Bfloat16 => self.of(tolerance, offset, pair, |it| bf16::from_ne_bytes(it).into()),
-            Element::Float32 => self.of(tolerance, offset, pair, |it| f32::from_ne_bytes(it).into()),
+            Element::Float16 => {
+                self.of(tolerance, offset, pair, |it| f16::from_ne_bytes(it).into())
+            }
+            Element::Bfloat16 => {
+                self.of(tolerance, offset, pair, |it| bf16::from_ne_bytes(it).into())
+            }
+            Element::Float32 => {
+                self.of(tolerance, offset, pair, |it| f32::from_ne_bytes(it).into())
+            }
             Element::Float64 => self.of(tolerance, offset, pair, f64::from_ne_bytes),
         }
     }
@@ -77,10 +83,12 @@ impl Disagreement {
     ) {
         let [(expected, expected_rest), (found, found_rest)] = pair.map(<[u8]>::as_chunks::<N>);
         let sample = expected.iter().step_by((expected.len() / SAMPLED) | 1);
-        let mut sizes = Vec::from_iter(sample.map(|&it| value(it).abs()).filter(|it| it.is_normal()));
+        let mut sizes =
+            Vec::from_iter(sample.map(|&it| value(it).abs()).filter(|it| it.is_normal()));
         sizes.sort_unstable_by(f64::total_cmp);
         let typical = sizes.get(sizes.len() / 2).copied().unwrap_or(0.0);
-        for (index, (&a, &b)) in expected.iter().zip(found).enumerate().filter(|(_, (a, b))| a != b) {
+        for (index, (&a, &b)) in expected.iter().zip(found).enumerate().filter(|(_, (a, b))| a != b)
+        {
             let (a, b) = (value(a), value(b));
             if a == b || (a.is_nan() && b.is_nan()) {
                 continue;
@@ -96,7 +104,11 @@ impl Disagreement {
                     8 => it.to_string(),
                     _ => (it as f32).to_string(),
                 });
-                self.first_wrong.get_or_insert_with(|| Mismatch { byte, expected: text(a), found: text(b) });
+                self.first_wrong.get_or_insert_with(|| Mismatch {
+                    byte,
+                    expected: text(a),
+                    found: text(b),
+                });
             }
         }
         let rest = offset + (expected.len() * N) as u64;

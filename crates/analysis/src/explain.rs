@@ -6,6 +6,7 @@ use store::{NoTime, ProfileOptions, Run};
 
 use crate::Summary;
 
+pub const SIMULATED: &str = "SIMULATED: these figures are from a software device, not from an NPU.";
 const NOT_REACHED: &str = "It was not profiled, because this run did not come to that launch: \
     the program's input, its build or its autotuner's choice differs from the trace's, or it \
     is an AI CPU kernel.";
@@ -16,8 +17,7 @@ pub fn notes(
     problems: &[String],
     untimed_launches: &BTreeMap<NoTime, u64>,
 ) -> Vec<String> {
-    let simulated = "SIMULATED: these figures are from a software device, not from an NPU.";
-    let mut notes = Vec::from_iter(summary.simulated.then(|| simulated.to_owned()));
+    let mut notes = Vec::from_iter(summary.simulated.then(|| SIMULATED.to_owned()));
     notes.extend(problems.iter().map(|it| format!("The run is partial: {it}.")));
     notes.extend(run.manifest.outcome.iter().flat_map(|outcome| outcome.notes.clone()));
     notes.extend(run.parts.iter().flat_map(|part| part.notes.clone()).collect::<BTreeSet<_>>());
@@ -52,6 +52,7 @@ pub fn notes(
         notes.push(if was_reached { why.clone() } else { format!("{why} {NOT_REACHED}") });
     }
     if !summary.kernels.is_empty() {
+        notes.extend(summary.watch.as_ref().and_then(|it| it.note(&summary.kernels)));
         notes.extend(run.manifest.profile.as_ref().and_then(|it| too_few(run, summary, it)));
     } else if !summary.partial && summary.profiles.is_empty() {
         notes.push(no_launches(run).into());
@@ -99,7 +100,7 @@ fn too_few(run: &Run, summary: &Summary, options: &ProfileOptions) -> Option<Str
     Some(note + ".")
 }
 
-fn listed(names: Vec<&str>) -> String {
+pub fn listed(names: Vec<&str>) -> String {
     const SHOWN: usize = 20;
     match names.len() {
         0 => "none".into(),

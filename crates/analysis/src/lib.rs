@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod agreement;
 pub mod ascend;
 mod busy;
 pub mod cuda;
@@ -15,12 +16,14 @@ pub mod picture;
 mod probed;
 mod profiles;
 mod ranges;
+pub mod replay;
 mod results;
 mod roofline;
 pub mod source_map;
 mod summarise;
 pub mod timeline;
 pub mod top;
+pub mod watch;
 
 pub use durations::{Distribution, Timing};
 pub use groups::{MetricGroup, MetricGroups};

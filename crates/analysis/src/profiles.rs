@@ -61,6 +61,8 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
         device: profile.device,
         variant: selected.variant,
         folder: folder.to_string_lossy().into(),
+        capture: store::capture::of_profile(&run.path, profile.id, &profile.kernel)
+            .and_then(|it| Some(it.strip_prefix(&run.path).ok()?.to_string_lossy().into())),
         replayed: profile.reason.is_none(),
         reason: profile.reason.clone(),
         duration_ns: timing.median_ns.or(selected.traced_ns),

@@ -30,6 +30,8 @@ pub struct Summary {
     pub marks: Vec<MarkResult>,
     pub devices: Vec<DeviceResult>,
     pub profiles: Vec<ProfileResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watch: Option<crate::watch::Watch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -123,6 +125,9 @@ pub struct ProfileResult {
     #[serde(flatten)]
     pub variant: Option<Variant>,
     pub folder: String,
+    /// Like `folder`, relative to the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
     pub replayed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,

@@ -76,6 +76,7 @@ pub fn summarise(run: &Run) -> Summary {
         problems.extend(read.err().map(|error| error.to_string()));
     }
 
+    let watch = crate::watch::Watch::of(run, &mut problems);
     let failed = !problems.is_empty();
     problems.extend(run.parts.iter().flat_map(|part| part.gaps.clone()).collect::<BTreeSet<_>>());
 
@@ -106,6 +107,7 @@ pub fn summarise(run: &Run) -> Summary {
         ranges,
         marks,
         profiles,
+        watch,
         devices: totals.devices(mode),
     };
     summary.notes = explain::notes(run, &summary, &problems, &totals.untimed_launches);

@@ -56,7 +56,8 @@ impl Watch {
         let mut watch = Self { options, ..Self::default() };
         for log in Log::all(&run.path).map_err(&mut failed).unwrap_or_default() {
             let mut places = HashMap::default();
-            log.for_each_event(|it| _ = watch.add(&log, &mut places, it)).unwrap_or_else(&mut failed);
+            log.for_each_event(|it| _ = watch.add(&log, &mut places, it))
+                .unwrap_or_else(&mut failed);
         }
         Some(watch)
     }
@@ -83,7 +84,10 @@ impl Watch {
                     cause,
                     difference,
                     files: self.options.full_content.then(|| [0, 1].map(file)),
-                    checksums: [std::mem::replace(&mut buffer.checksum, hex(checksum)), hex(checksum)],
+                    checksums: [
+                        std::mem::replace(&mut buffer.checksum, hex(checksum)),
+                        hex(checksum),
+                    ],
                 });
                 buffer.changes += 1;
             }
@@ -94,7 +98,8 @@ impl Watch {
 
     /// Those by launches that did not have the buffer come first.
     pub fn by_suspicion(&self) -> impl Iterator<Item = &Change> {
-        let those = |is_stray| self.changes.iter().filter(move |it| (it.cause == Cause::Stray) == is_stray);
+        let those =
+            |is_stray| self.changes.iter().filter(move |it| (it.cause == Cause::Stray) == is_stray);
         those(true).chain(those(false))
     }
 
@@ -107,7 +112,9 @@ impl Watch {
         let seen = || listed(kernels.iter().map(|it| it.name.as_str()).collect());
         let was_launched = |pattern: &String| {
             let names = store::watch::names(pattern);
-            kernels.iter().any(|it| names.as_ref().is_ok_and(|all| all.matches_symbol(it.name.as_bytes())))
+            kernels
+                .iter()
+                .any(|it| names.as_ref().is_ok_and(|all| all.matches_symbol(it.name.as_bytes())))
         };
         match &self.options {
             Options { start: Some(start), .. } if !was_launched(start) => Some(format!(

@@ -31,6 +31,10 @@ pub enum Command {
     Report(Report),
     /// Compare two runs kernel by kernel
     Diff(crate::diff::Diff),
+    /// Run a captured launch without its program, and an edited kernel beside it
+    Replay(crate::replay::Request),
+    #[command(name = crate::replay::CHILD, hide = true)]
+    RunCapture { folder: PathBuf },
     /// The process of a plugin
     #[command(hide = true)]
     PluginHost { folder: PathBuf },
@@ -56,6 +60,11 @@ pub struct Target {
     /// Keep a folder that repeats each kernel build, and not only those that fail
     #[arg(long)]
     pub keep_builds: bool,
+
+    /// Find the launches that change some buffers: those of kernel START, and those given to
+    /// kernscope_watch, up to kernel END
+    #[arg(long, value_name = "[START[:ARGUMENT]],[END][,full-content]", value_parser = crate::watch::parse)]
+    pub watch: Option<crate::watch::Watch>,
 
     /// The program and its arguments
     #[arg(value_name = "APP", required = true, trailing_var_arg = true)]
@@ -157,6 +166,12 @@ pub struct ProfileOptions {
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
     #[arg(action = ArgAction::Set, value_parser = switch())]
     pub warm_cache: bool,
+
+    /// Save each selected launch whole, for `kernscope replay`
+    #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
+    #[arg(action = ArgAction::Set, value_parser = switch(), conflicts_with = "export")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    pub capture: bool,
 
     /// Stop the program once its launches are profiled
     #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
@@ -333,7 +348,9 @@ pub fn parse(version: String) -> Command {
             it.options.console = name == "op";
             it.options.metrics_given =
                 given.value_source("aic_metrics") == Some(ValueSource::CommandLine);
-            it.options.conflict()
+            let is_unfit = it.target.watch.is_some() && it.options.replay_mode != Replay::Kernel;
+            let unfit = is_unfit.then(|| "--watch needs --replay-mode kernel".into());
+            it.options.conflict().or(unfit)
         }
         _ => None,
     };

@@ -11,7 +11,10 @@ pub fn account_for(folder: &RunFolder, outcome: &mut Outcome) -> Result<()> {
     };
     let missing = profiles.len() - profiles.iter().filter(is_captured).count();
     if missing > 0 {
-        outcome.problems.push(format!("{missing} of {} selected launches could not be captured", profiles.len()));
+        outcome.problems.push(format!(
+            "{missing} of {} selected launches could not be captured",
+            profiles.len()
+        ));
     }
     Ok(())
 }

@@ -4,6 +4,7 @@
 
 mod application;
 mod args;
+mod captures;
 mod collection;
 mod custom_input;
 mod diff;
@@ -12,11 +13,13 @@ mod probes;
 mod profile;
 mod program;
 mod record;
+mod replay;
 mod results;
 mod settings;
 mod show;
 mod terminal;
 mod top;
+mod watch;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -28,6 +31,8 @@ fn main() -> ExitCode {
         Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
         Command::Profile(request) | Command::Op(request) => profile::run(request),
         Command::RunKernel { config } => profile::run_kernel(config),
+        Command::Replay(request) => replay::run(request),
+        Command::RunCapture { folder } => replay::child(&folder),
         Command::Report(report) => show::run(&report).map(|()| 0),
         Command::PluginHost { folder } => instrument::host_plugin(&folder).map(|()| 0),
         Command::OpenclRunner { folder } => instrument::run_opencl(&folder).map(|()| 0),

@@ -26,10 +26,17 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
     let again = options.filter(|it| it.replay_mode == Replay::Application);
     let again = again.map(|options| Application::new(&launcher, options));
 
-    let settings = Settings { profile: options.map(|it| settings::served(it, 0)), probes };
+    let mut settings = Settings { profile: options.map(|it| settings::served(it, 0)), probes };
+    if let Some(watch) = target.watch {
+        watch.stored.write(folder.path())?;
+        settings.profile.get_or_insert_default().watch = Some(watch.served.into());
+    }
     let (mut ending, mut outcome) = launcher.collect(&folder, settings)?;
     if let Some(application) = again {
         ending = application.replay(&folder, ending, &mut outcome);
+    }
+    if options.is_some_and(|it| it.capture) {
+        crate::captures::account_for(&folder, &mut outcome)?;
     }
     outcome.problems.extend(launcher.instrumenter.problems());
     let problems = outcome.problems.clone();
@@ -43,4 +50,19 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
     let succeeded = results::finish(&folder, console, !ending.has_failed());
     let status = if ending.has_failed() { ending.status as u8 } else { u8::from(!succeeded) };
     Ok((status, folder.path().into()))
+}
+
+/// Traces a child of our own into a run below `scratch`, and prints nothing of it.
+pub fn quietly(
+    command: Vec<std::ffi::OsString>,
+    scratch: &std::path::Path,
+) -> Result<(crate::program::Ending, store::Run)> {
+    let (variables, cache) = (library::variables()?, library::cache_folder()?);
+    let folder = Arc::new(RunFolder::create(scratch, Vec::new(), None)?);
+    let instrumenter =
+        Arc::new(Instrumenter::new(Default::default(), &cache, folder.path(), |_| ()));
+    let launcher = Launcher { command, variables, instrumenter };
+    let (ending, outcome) = launcher.collect(&folder, Settings::default())?;
+    folder.close(outcome)?;
+    Ok((ending, store::Run::open(folder.path())?))
 }

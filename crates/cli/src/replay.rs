@@ -102,7 +102,8 @@ enum Format {
 }
 
 fn sizes(text: &str) -> Result<Sizes, &'static str> {
-    let all: Option<Sizes> = text.split(['x', ',']).map(|it| it.parse().ok().filter(|&it| it > 0)).collect();
+    let all: Option<Sizes> =
+        text.split(['x', ',']).map(|it| it.parse().ok().filter(|&it| it > 0)).collect();
     all.filter(|it| it.len() <= 3).ok_or("it must be up to three positive numbers, such as 64x64")
 }
 
@@ -111,7 +112,10 @@ fn local_sizes(text: &str) -> Result<Sizes, &'static str> {
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|it| (0.0..f64::INFINITY).contains(it)).ok_or("it must be a number, 0 or more")
+    text.parse()
+        .ok()
+        .filter(|it| (0.0..f64::INFINITY).contains(it))
+        .ok_or("it must be a number, 0 or more")
 }
 
 fn element(text: &str) -> Result<(Option<u32>, Element)> {
@@ -148,7 +152,10 @@ pub fn run(request: Request) -> Result<u8> {
     let is_edit = captured.is_some() && !order.edit.is_empty();
     let Some(captured) = captured.filter(|_| ending.status == 0) else {
         let which = CHECKED[usize::from(is_edit)];
-        bail!("the {which} kernel crashed: the process that ran it ended with status {}", ending.status)
+        bail!(
+            "the {which} kernel crashed: the process that ran it ended with status {}",
+            ending.status
+        )
     };
     let captured_on = match &launch {
         Launch::OpenCl(it) => &it.launch.device.name,
@@ -157,7 +164,9 @@ pub fn run(request: Request) -> Result<u8> {
     let replay = Replay::of((launch.kernel(), captured_on), (captured, edited), &run, unmeasured);
     terminal::deliver(None, |screen, out| match format {
         Format::Table => report::replay::table(&replay, screen, out),
-        Format::Json => serde_json::to_writer_pretty(&mut *out, &replay).map_err(Into::into).and_then(|()| writeln!(out)),
+        Format::Json => serde_json::to_writer_pretty(&mut *out, &replay)
+            .map_err(Into::into)
+            .and_then(|()| writeln!(out)),
     })?;
     Ok(u8::from(!replay.right))
 }
@@ -180,12 +189,27 @@ pub fn child(folder: &Path) -> Result<u8> {
 impl Request {
     fn order(self, capture: PathBuf) -> Order {
         let Self { binary, source, build_options, blocks, tiling, tiling_key, .. } = self;
-        let (kernel, [global, local]) = (self.kernel_name, [self.global, self.local].map(|it| it.map(Vec::from)));
+        let (kernel, [global, local]) =
+            (self.kernel_name, [self.global, self.local].map(|it| it.map(Vec::from)));
         Order {
             capture,
             device: self.device,
-            edit: Edit { binary, kernel, source, build_options, global, local, blocks, tiling, tiling_key },
-            rules: Rules { tolerance: self.tolerance, elements: self.elements, ignored: self.ignore },
+            edit: Edit {
+                binary,
+                kernel,
+                source,
+                build_options,
+                global,
+                local,
+                blocks,
+                tiling,
+                tiling_key,
+            },
+            rules: Rules {
+                tolerance: self.tolerance,
+                elements: self.elements,
+                ignored: self.ignore,
+            },
             passes: self.warm_up + self.repeat,
         }
     }

@@ -29,6 +29,8 @@ pub fn served(options: &ProfileOptions, run: u32) -> ProfileSettings {
         kill,
         warm_cache,
         cuda_counters: analysis::cuda::counters(&options.aic_metrics),
+        capture: (options.capture && run == 0).then_some(protocol::capture::Wanted::InputAndOutput),
+        watch: None,
         ascend_counters: analysis::ascend::counter_plans(&options.aic_metrics),
     }
 }

@@ -25,13 +25,15 @@ pub fn parse(text: &str) -> Result<Watch, String> {
     let (start, argument) = match start.rsplit_once(':').filter(|it| !it.0.ends_with(':')) {
         None => (start, None),
         Some(("", _)) => return Err("an argument needs a start kernel".into()),
-        Some((start, number)) => {
-            (start, Some(number.parse().map_err(|_| format!("`{number}` is no argument's number"))?))
-        }
+        Some((start, number)) => (
+            start,
+            Some(number.parse().map_err(|_| format!("`{number}` is no argument's number"))?),
+        ),
     };
     let [start, end] = [start, end].map(|it| (!it.is_empty()).then(|| it.to_owned()));
     let patterns = |text: &Option<String>| text.as_deref().map(names).transpose();
-    let served = Settings { start: patterns(&start)?, argument, end: patterns(&end)?, full_content };
+    let served =
+        Settings { start: patterns(&start)?, argument, end: patterns(&end)?, full_content };
     Ok(Watch { stored: Options { start, argument, end, full_content }, served })
 }
 

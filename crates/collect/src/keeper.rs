@@ -59,7 +59,8 @@ impl Keeper {
 
     fn begin(&self, profile: u32, kernel: &str, bytes: u64) -> Result<(), String> {
         let mebibytes = bytes as f64 / f64::from(1 << 20);
-        let size = if mebibytes < 1.0 { format!("{bytes} bytes") } else { format!("{mebibytes:.1} MiB") };
+        let size =
+            if mebibytes < 1.0 { format!("{bytes} bytes") } else { format!("{mebibytes:.1} MiB") };
         (self.say)(&format!("capturing {kernel:.200}: {size} of memory, before compression"));
         let writer = Writer::create(&self.run, profile, kernel).map_err(|it| it.to_string())?;
         self.captures.lock().insert(profile, writer);

@@ -8,6 +8,7 @@ mod clock;
 mod drain;
 mod dumps;
 mod join;
+mod keeper;
 pub mod processes;
 mod profiles;
 mod recorder;

@@ -17,6 +17,7 @@ use protocol::socket::{self, Connection};
 use store::{Entry, Process, RunFolder};
 
 use crate::drain::Source;
+use crate::keeper::Keeper;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
 
@@ -31,6 +32,7 @@ struct Shared {
     run: Arc<RunFolder>,
     settings: Settings,
     instrumenter: Arc<Instrumenter>,
+    keeper: Keeper,
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     state: Mutex<State>,
     source_ended: Condvar,
@@ -57,8 +59,16 @@ impl Collector {
         let listener = socket::listen(&socket_name)?;
         let (state, source_ended) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
-        let shared =
-            Arc::new(Shared { run, settings, instrumenter, on_all_finished, state, source_ended });
+        let keeper = Keeper::new(run.path().into(), instrumenter.voice());
+        let shared = Arc::new(Shared {
+            run,
+            settings,
+            instrumenter,
+            keeper,
+            on_all_finished,
+            state,
+            source_ended,
+        });
         Ok(Self { socket_name, listener, shared })
     }
 
@@ -94,6 +104,7 @@ impl Collector {
         state.closing = true;
         state.sources.values().for_each(|source| source.stop());
         self.shared.source_ended.wait_while(&mut state, |state| !state.sources.is_empty());
+        self.shared.keeper.close();
         std::mem::take(&mut state.problems)
     }
 }
@@ -119,6 +130,11 @@ impl Shared {
                 let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
                 return connection
                     .send(&Reply::Done, Some(self.instrumenter.answer(&job.into())?.as_fd()));
+            }
+            Request::Keep => {
+                let given = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
+                let answer = self.keeper.answer(pid, &given.into(), &|it| self.problem(it))?;
+                return connection.send(&Reply::Done, Some(answer.as_fd()));
             }
             Request::OutputPath { part, device, kernel } => {
                 let (profile, folder, written) =

@@ -1,8 +1,11 @@
-//! Hands instrumentation and build diagnostics to the controller, for every runtime.
+//! Hands instrumentation, build diagnostics and memory to the controller, for every runtime.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::os::fd::AsFd;
 
+use protocol::bulk::Block;
+use protocol::keep::Keep;
 use protocol::packet::{Reply, Request};
 use protocol::probes::{Job, PATIENCE};
 use protocol::socket::Connection;
@@ -21,9 +24,26 @@ pub fn submit_with<T: DeserializeOwned>(
     blocks: bulk::Writer,
     job: &Job,
 ) -> Option<T> {
-    let (job, mut connection) =
-        (blocks.finish(job).ok()?, Connection::open(&session.socket_name).ok()?);
-    connection.send(&Request::Probe, Some(job.as_fd())).ok()?;
+    exchange(session, &Request::Probe, blocks.finish(job).ok()?)
+}
+
+pub fn keep<T: DeserializeOwned>(session: &Session, what: &Keep) -> Option<T> {
+    exchange(session, &Request::Keep, bulk::write(what).ok()?)
+}
+
+pub fn keep_bytes<T: DeserializeOwned>(
+    session: &Session,
+    bytes: &[u8],
+    what: impl FnOnce(Block) -> Keep,
+) -> Option<T> {
+    let mut blocks = bulk::Writer::in_memory().ok()?;
+    let what = what(blocks.add(bytes).ok()?);
+    exchange(session, &Request::Keep, blocks.finish(&what).ok()?)
+}
+
+fn exchange<T: DeserializeOwned>(session: &Session, request: &Request, value: File) -> Option<T> {
+    let mut connection = Connection::open(&session.socket_name).ok()?;
+    connection.send(request, Some(value.as_fd())).ok()?;
     connection.wait_up_to(PATIENCE).ok()?;
     connection.receive::<Reply>().ok()?;
     bulk::read(&connection.descriptor.take()?.into()).ok()

@@ -18,7 +18,10 @@ mod spirv;
 
 pub use ascend::write_control_file;
 pub use builds::recompile::main as recompile;
+pub use builds::recompile::opencl::link_units;
 pub use context::Wanted;
+pub use opencl::driver::{Driver, Handle};
+pub use opencl::runner::Memories;
 pub use opencl::runner::main as run_opencl;
 pub use plugins::Choice;
 pub use plugins::host::main as host_plugin;

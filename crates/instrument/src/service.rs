@@ -83,6 +83,11 @@ impl Instrumenter {
         found.or_else(|| self.context.wanted.needs_passes().then(unsupported))
     }
 
+    /// What tells the user something that cannot wait.
+    pub fn voice(&self) -> fn(&str) {
+        self.context.builds.say
+    }
+
     /// What kept data out of the run.
     pub fn problems(&self) -> Vec<String> {
         self.context.problems.lock().clone()

@@ -6,6 +6,8 @@
 pub mod arena;
 pub mod ascend;
 pub mod bulk;
+pub mod capture;
+pub mod keep;
 pub mod packet;
 pub mod pattern;
 pub mod pick;
@@ -14,6 +16,7 @@ pub mod record;
 pub mod ring;
 pub mod settings;
 pub mod socket;
+pub mod watch;
 
 pub use serde::de::DeserializeOwned;
 

@@ -19,6 +19,8 @@ pub enum Request {
     Hello { program: Vec<u8> },
     /// Comes with a [`Job`](crate::probes::Job), and the reply with its answer.
     Probe,
+    /// The same with a [`Keep`](crate::keep::Keep).
+    Keep,
     /// A launch was selected, and its collection starts.
     OutputPath { part: u32, device: u32, kernel: Vec<u8> },
     /// The collection of a launch is over. No measurement: the runtime refused the launch.

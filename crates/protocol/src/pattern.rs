@@ -7,12 +7,19 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NamePatterns(Vec<Glob>);
 
-/// The literal pieces around the stars: at least two, since a prefix ends in an implied star.
+/// The literal pieces around the stars: a prefix ends in an implied one, and a whole name has none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Glob(Vec<Vec<u8>>);
 
 impl NamePatterns {
     pub fn parse(text: &[u8]) -> Result<Self, &'static str> {
+        let mut patterns = Self::parse_whole(text)?;
+        patterns.0.iter_mut().for_each(|it| it.0.resize(it.0.len().max(2), Vec::new()));
+        Ok(patterns)
+    }
+
+    /// An alternative without a star is a whole name, and no prefix.
+    pub fn parse_whole(text: &[u8]) -> Result<Self, &'static str> {
         let mut globs = Vec::new();
         let (mut pieces, mut piece) = (Vec::new(), Vec::new());
         let mut bytes = without_blanks(text);
@@ -25,7 +32,6 @@ impl NamePatterns {
                         return Err("one of its alternatives is empty");
                     }
                     pieces.push(std::mem::take(&mut piece));
-                    pieces.resize(pieces.len().max(2), Vec::new());
                     globs.push(Glob(std::mem::take(&mut pieces)));
                     if end.is_none() {
                         return Ok(Self(globs));
@@ -52,7 +58,9 @@ impl NamePatterns {
 
 impl Glob {
     fn consume<'a>(&self, name: &'a [u8]) -> Option<&'a [u8]> {
-        let [first, middle @ .., last] = &self.0[..] else { return None };
+        let [first, middle @ .., last] = &self.0[..] else {
+            return (self.0.first()? == name).then_some(&[]);
+        };
         let inner = name.strip_prefix(&first[..])?.strip_suffix(&last[..])?;
         middle.iter().try_fold(inner, |rest, piece| {
             memchr::memmem::find(rest, piece).map(|at| &rest[at + piece.len()..])

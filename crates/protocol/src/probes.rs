@@ -163,8 +163,8 @@ pub struct Memory {
 pub enum Shape {
     Buffer,
     Image(ImageShape),
-    /// With its address in the program.
-    Svm(usize),
+    /// SVM or an Ascend allocation, with its address in the program.
+    Address(usize),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -182,4 +182,11 @@ pub struct Piece {
     pub offset: usize,
     pub before: Block,
     pub after: Block,
+}
+
+impl Memory {
+    /// Those of the piece at that place among its pieces.
+    pub fn bytes_of(&self, index: usize) -> Range<usize> {
+        self.pieces[index].offset..self.pieces.get(index + 1).map_or(self.bytes, |it| it.offset)
+    }
 }

@@ -27,6 +27,9 @@ pub struct ProfileSettings {
     /// CUPTI's names of the counters to read.
     pub cuda_counters: Vec<String>,
     pub ascend_counters: Vec<CounterPlan>,
+    pub capture: Option<crate::capture::Wanted>,
+    /// Under `trace`, it comes with a selection of nothing.
+    pub watch: Option<Box<crate::watch::Settings>>,
 }
 
 /// What is run again.

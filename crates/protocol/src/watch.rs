@@ -19,12 +19,32 @@ pub struct Settings {
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     /// A process numbers its buffers from 0.
-    Began { buffer: u32, name: String, bytes: u64, checksum: u64 },
+    Began {
+        buffer: u32,
+        name: String,
+        bytes: u64,
+        checksum: u64,
+    },
     /// Each buffer's number, and its checksums before and after the launch.
-    Checked { launch: Launch, checksums: Vec<(u32, u64, u64)> },
-    Unchecked { launch: Launch, why: String },
-    Changed { buffer: u32, launch: Launch, cause: Cause, difference: Difference, checksum: u64 },
-    Ended { buffer: u32, why: Ending },
+    Checked {
+        launch: Launch,
+        checksums: Vec<(u32, u64, u64)>,
+    },
+    Unchecked {
+        launch: Launch,
+        why: String,
+    },
+    Changed {
+        buffer: u32,
+        launch: Launch,
+        cause: Cause,
+        difference: Difference,
+        checksum: u64,
+    },
+    Ended {
+        buffer: u32,
+        why: Ending,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -13,10 +13,12 @@ pub mod msopprof;
 pub mod parquet;
 pub mod perfetto;
 pub mod plugin_tables;
+pub mod replay;
 mod screen;
 mod shorten;
 pub mod table;
 mod text;
+mod watch;
 
 pub use listing::Listing;
 pub use screen::Screen;

@@ -32,7 +32,8 @@ pub fn table(replay: &Replay, screen: Screen, out: &mut dyn Write) -> io::Result
 }
 
 fn difference(Output { argument, element, tolerance, disagreement: found, .. }: &Output) -> String {
-    let place = argument.map_or("memory outside its arguments".into(), |it| format!("argument {it}"));
+    let place =
+        argument.map_or("memory outside its arguments".into(), |it| format!("argument {it}"));
     let Some(first) = &found.first_wrong else {
         return format!(
             "{place}: {} values differ, by up to {:.1e}, within the tolerance of {tolerance:e}.",

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 
 use analysis::{KernelResult, LaunchStats, ProfileResult, Summary};
 
-use crate::labels;
 use crate::screen::{Ink, Screen};
 use crate::shorten;
 use crate::text::{bytes, duration, metric, printable, verdict, work_sizes};
+use crate::{labels, watch};
 
 /// Where a name shares its line with a sentence, or goes to a log.
 pub(crate) const BRIEF_NAME: usize = 60;
@@ -51,6 +51,7 @@ pub fn summary(
         profiles(summary, length, screen),
         metrics(summary, length, screen),
         crate::plugin_tables::for_terminal(summary, length, screen),
+        summary.watch.as_ref().map(|it| watched(it, length, screen)).unwrap_or_default(),
         summary.notes.iter().map(note).collect(),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();
@@ -157,6 +158,10 @@ fn profiles(summary: &Summary, length: Length, screen: Screen) -> String {
         {
             reasons += &format!("{brief}: {}\n", printable(&remark));
         }
+        if let Some(capture) = &profile.capture {
+            let path = printable(&format!("{}/{capture}", summary.run));
+            reasons += &format!("{brief} was captured: kernscope replay {path}\n");
+        }
         rows.push(vec![
             label,
             profile.variant.as_ref().map(work_sizes).unwrap_or_default(),
@@ -199,6 +204,14 @@ fn metrics(summary: &Summary, length: Length, screen: Screen) -> String {
     };
     let tables = if let Length::Brief = length { 1 } else { usize::MAX };
     counted.chunks(COLUMNS).take(tables).map(table).collect::<Vec<_>>().join("\n")
+}
+
+fn watched(found: &analysis::watch::Watch, length: Length, screen: Screen) -> String {
+    let row = |change| watch::row(found, change).iter().map(|it| printable(it)).collect();
+    let mut rows: Vec<_> = found.by_suspicion().take(length.rows()).map(row).collect();
+    rows.extend(more(found.changes.len(), length.rows(), ""));
+    let ink = (found.strays() > 0).then_some(Ink::Red);
+    screen.table(&watch::HEADER, rows) + &screen.paint(&watch::headline(found), ink) + "\n"
 }
 
 fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {

@@ -9,7 +9,8 @@ pub const HEADER: [&str; 7] =
     ["launch", "watched buffer", "first byte", "was", "is", "bytes changed", "cause"];
 
 pub fn headline(watch: &Watch) -> String {
-    let counted = |count: u64, one, many| format!("{count} {}", if count == 1 { one } else { many });
+    let counted =
+        |count: u64, one, many| format!("{count} {}", if count == 1 { one } else { many });
     let largest = watch.buffers.iter().map(|it| it.bytes).max().unwrap_or(0);
     let found = match (watch.changes.len() as u64, watch.strays()) {
         (0, _) => "no change".into(),

@@ -6,18 +6,20 @@ use std::io::{Read, Write};
 use anyhow::{Context, Result};
 
 use crate::cann::Device;
-use crate::config::{Config, Data};
+use crate::config::{Config, Data, Mode};
 
 /// Ascend C keeps the start of a workspace for itself.
 const SYSTEM_WORKSPACE_BYTES: u64 = 32 << 20;
 const PIECE_BYTES: u64 = 16 << 20;
 
 pub fn run(config: &Config) -> Result<()> {
+    if let Some(capture) = &config.capture {
+        return crate::replay::ascend::run_once(config, capture, Mode::Device);
+    }
     let image = fs::read(&config.kernel_path)
         .with_context(|| format!("cannot read {}", config.kernel_path.display()))?;
     let device = Device::open(config.device)?;
-    // Kernels work in units of 32 bytes, and may touch one more.
-    let allocate = |bytes: u64| device.zeroed(bytes.next_multiple_of(32) + 32);
+    let allocate = |bytes| device.padded(bytes);
     let filled = |data: &Data| {
         let address = allocate(data.bytes)?;
         upload(&device, address, data)
@@ -38,12 +40,8 @@ pub fn run(config: &Config) -> Result<()> {
     );
     arguments.extend(config.tiling.as_ref().map(filled).transpose()?);
 
-    device.run(
-        (config.magic, image.leak()),
-        (&config.kernel_name, config.tiling_key),
-        config.blocks,
-        &arguments,
-    )?;
+    let kernel = device.load(config.magic, image, &config.kernel_name, config.tiling_key)?;
+    device.run(&kernel, config.blocks, &arguments)?;
     for (output, address) in config.outputs.iter().zip(outputs) {
         download(&device, address, output)
             .with_context(|| format!("cannot write {}", output.path.display()))?;

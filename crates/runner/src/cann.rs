@@ -17,6 +17,11 @@ pub struct Device {
     stream: usize,
 }
 
+pub enum Kernel {
+    ByKey { binary: usize, key: u64 },
+    ByStub(*mut c_char),
+}
+
 #[repr(C)]
 struct DevBinary(u32, u32, *const u8, usize);
 
@@ -53,8 +58,9 @@ impl Device {
         Ok(device)
     }
 
-    pub fn zeroed(&self, bytes: u64) -> Result<u64> {
-        let mut address = 0;
+    /// Zeros. Kernels work in units of 32 bytes, and may touch one more.
+    pub fn padded(&self, bytes: u64) -> Result<u64> {
+        let (mut address, bytes) = (0, (bytes / 32).saturating_add(2).saturating_mul(32));
         call!(self, rtMalloc(&raw mut address => *mut u64, bytes => u64, 0 => u32, 0 => u16))
             .with_context(|| format!("cannot allocate {bytes} bytes"))?;
         call!(self, rtMemset(address => u64, bytes => u64, 0 => u32, bytes => u64))
@@ -78,30 +84,35 @@ impl Device {
     }
 
     /// The runtime keeps pointers to the image, and to the name.
-    pub fn run(
-        &self,
-        (magic, image): (u32, &'static [u8]),
-        (name, key): (&str, Option<u64>),
-        blocks: u32,
-        arguments: &[u64],
-    ) -> Result<()> {
+    pub fn load(&self, magic: u32, image: Vec<u8>, name: &str, key: Option<u64>) -> Result<Kernel> {
+        let image = image.leak();
         let (binary, mut handle) = (DevBinary(magic, 0, image.as_ptr(), image.len()), 0);
-        let (words, size, stream) =
-            (arguments.as_ptr(), size_of_val(arguments) as u32, self.stream);
         let (binary, found) = (&raw const binary, &raw mut handle);
         if let Some(key) = key {
-            let arguments = ArgsEx(words, 0, size, [0; 5]);
             call!(self, rtRegisterAllKernel(binary => *const DevBinary, found => *mut usize))
                 .context("the kernel object was refused")?;
-            call!(self, rtKernelLaunchWithHandleV2(handle => usize, key => u64, blocks => u32, &raw const arguments => *const ArgsEx, 0 => usize, stream => usize, 0 => usize))
-                .with_context(|| format!("cannot launch the kernel with tiling_key {key}"))?;
-        } else {
-            let stub = CString::new(name)?.into_raw();
-            call!(self, rtDevBinaryRegister(binary => *const DevBinary, found => *mut usize))
-                .context("the kernel object was refused")?;
-            call!(self, rtFunctionRegister(handle => usize, stub => *mut c_char, stub => *mut c_char, stub => *mut c_char, 0 => u32))
-                .with_context(|| format!("the kernel object has no kernel_name {name:?}"))?;
-            call!(self, rtKernelLaunch(stub => *mut c_char, blocks => u32, words => *const u64, size => u32, 0 => usize, stream => usize))?;
+            return Ok(Kernel::ByKey { binary: handle, key });
+        }
+        let stub = CString::new(name)?.into_raw();
+        call!(self, rtDevBinaryRegister(binary => *const DevBinary, found => *mut usize))
+            .context("the kernel object was refused")?;
+        call!(self, rtFunctionRegister(handle => usize, stub => *mut c_char, stub => *mut c_char, stub => *mut c_char, 0 => u32))
+            .with_context(|| format!("the kernel object has no kernel_name {name:?}"))?;
+        Ok(Kernel::ByStub(stub))
+    }
+
+    pub fn run(&self, kernel: &Kernel, blocks: u32, arguments: &[u64]) -> Result<()> {
+        let (words, size, stream) =
+            (arguments.as_ptr(), size_of_val(arguments) as u32, self.stream);
+        match *kernel {
+            Kernel::ByKey { binary, key } => {
+                let arguments = ArgsEx(words, 0, size, [0; 5]);
+                call!(self, rtKernelLaunchWithHandleV2(binary => usize, key => u64, blocks => u32, &raw const arguments => *const ArgsEx, 0 => usize, stream => usize, 0 => usize))
+                    .with_context(|| format!("cannot launch the kernel with tiling_key {key}"))?;
+            }
+            Kernel::ByStub(stub) => {
+                call!(self, rtKernelLaunch(stub => *mut c_char, blocks => u32, words => *const u64, size => u32, 0 => usize, stream => usize))?;
+            }
         }
         call!(self, rtStreamSynchronize(stream => usize)).context("the kernel failed")
     }

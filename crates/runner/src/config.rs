@@ -10,7 +10,7 @@ use crate::fields::Field;
 
 const MAX_FILE_BYTES: u64 = 10 << 20;
 const MAX_BUFFER_BYTES: u64 = 30 << 30;
-const MAGICS: [(&str, u32); 3] = [
+pub(crate) const MAGICS: [(&str, u32); 3] = [
     ("RT_DEV_BINARY_MAGIC_ELF", 0x4355_4245),
     ("RT_DEV_BINARY_MAGIC_ELF_AIVEC", 0x4141_5246),
     ("RT_DEV_BINARY_MAGIC_ELF_AICUBE", 0x4149_4343),
@@ -36,6 +36,8 @@ pub struct Config {
     pub blocks: u32,
     pub device: i32,
     pub tiling_key: Option<u64>,
+    /// It takes the place of all that follows.
+    pub capture: Option<PathBuf>,
     pub wants_ffts_address: bool,
     /// `None` is a null pointer.
     pub inputs: Vec<Option<Data>>,
@@ -57,19 +59,39 @@ impl Config {
             let mut bytes = Vec::new();
             File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
             ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than 10 MiB");
-            Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, mode)
+            Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, &path.with_file_name(""), mode)
         };
         read().with_context(|| format!("cannot use {}", path.display()))
     }
 
-    fn parse(text: &str, mode: Mode) -> Result<Self> {
+    /// The paths in a capture's file are relative to its `folder`, and all others to the user's.
+    fn parse(text: &str, folder: &Path, mode: Mode) -> Result<Self> {
         let value = serde_json::from_str(text).context("it is not valid JSON")?;
         let root = Field::root(&value)?;
         let stated = root.get("mode");
+        let is_capture = root.get("capture").optional(|it| it.text())?.is_some();
+        let folder = if is_capture { folder } else { Path::new("") };
         match stated.one_of(&[("onboard", Mode::Device), ("ca", Mode::Simulator)])? {
-            found if found == mode => {}
+            found if found == mode || is_capture => {}
             Mode::Device => return Err(stated.wrong("\"onboard\" is not for `op simulator`")),
             Mode::Simulator => return Err(stated.wrong("\"ca\" needs `op simulator`")),
+        }
+        let mut config = Self {
+            kernel_name: root
+                .get("kernel_name")
+                .read("a name", |it| it.as_str().filter(|it| !it.is_empty() && !it.contains('\0')))?
+                .into(),
+            kernel_path: data_in(folder, &root.get("kernel_path"), 1)?.path,
+            magic: root.get("magic").one_of(&MAGICS)?,
+            blocks: root.get("blockdim").optional(|it| it.number(1, u16::MAX.into()))?.unwrap_or(1)
+                as u32,
+            device: root.get("device_id").optional(|it| it.number(0, 1023))?.unwrap_or(0) as i32,
+            tiling_key: root.get("tiling_key").optional(|it| it.number(0, u64::MAX))?,
+            ..Self::default()
+        };
+        if is_capture {
+            config.capture = Some(data_in(folder, &root.get("capture"), 1)?.path);
+            return Ok(config);
         }
         let cases = root.get("test_cases");
         let [case] = &cases.items()?[..] else {
@@ -78,19 +100,6 @@ impl Config {
         let results = root.get("output_data_path").optional(|it| it.text())?;
         let results = Path::new(results.unwrap_or("msopt_test_result"))
             .join(file_name(&case.get("case_name"))?);
-        let mut config = Self {
-            kernel_name: root
-                .get("kernel_name")
-                .read("a name", |it| it.as_str().filter(|it| !it.is_empty() && !it.contains('\0')))?
-                .into(),
-            kernel_path: data(&root.get("kernel_path"), 1)?.path,
-            magic: root.get("magic").one_of(&MAGICS)?,
-            blocks: root.get("blockdim").optional(|it| it.number(1, u16::MAX.into()))?.unwrap_or(1)
-                as u32,
-            device: root.get("device_id").optional(|it| it.number(0, 1023))?.unwrap_or(0) as i32,
-            tiling_key: root.get("tiling_key").optional(|it| it.number(0, u64::MAX))?,
-            ..Self::default()
-        };
         let parameters = case.get("param_desc");
         match &parameters.items()?[..] {
             [] => return Err(parameters.wrong("it must not be empty")),
@@ -149,7 +158,11 @@ fn tensor_bytes(parameter: &Field) -> Result<u64> {
 }
 
 fn data(field: &Field, bytes: u64) -> Result<Data> {
-    let path = PathBuf::from(field.text()?);
+    data_in(Path::new(""), field, bytes)
+}
+
+fn data_in(folder: &Path, field: &Field, bytes: u64) -> Result<Data> {
+    let path = folder.join(field.text()?);
     match std::fs::metadata(&path) {
         Err(cause) => Err(field.wrong(format!("{}: {cause}", path.display()))),
         Ok(found) if !found.is_file() => {
@@ -194,7 +207,8 @@ mod tests {
 
     #[test]
     fn sizes_and_paths_follow_from_the_file() {
-        let config = Config::parse(&good().to_string(), Mode::Device).unwrap();
+        let config =
+            Config::parse(&good().to_string(), Path::new("elsewhere"), Mode::Device).unwrap();
         let Data { path, bytes } = &config.outputs[0];
         assert_eq!(
             (path.to_str(), *bytes, config.blocks),
@@ -212,7 +226,7 @@ mod tests {
         ) {
             let mut file = good();
             *file.pointer_mut(field).unwrap() = bad;
-            let error = Config::parse(&file.to_string(), Mode::Device).unwrap_err().to_string();
+            let error = Config::parse(&file.to_string(), Path::new(""), Mode::Device).unwrap_err().to_string();
             prop_assert!(error.starts_with(&field[1..].replace("/0", "[0]").replace('/', ".")), "{error}");
         }
     }

@@ -5,6 +5,7 @@ mod ascend;
 mod cann;
 mod config;
 mod fields;
+pub mod replay;
 
 pub use ascend::run;
 pub use config::{Config, Mode};

@@ -84,8 +84,7 @@ impl Writer {
         add().map_err(cannot("write", &self.folder))
     }
 
-    /// Gives its folder, and the size of its file.
-    pub fn finish(mut self, capture: &Capture) -> Result<(PathBuf, u64)> {
+    pub fn finish(mut self, capture: &Capture) -> Result<()> {
         let description = self.add(&serde_json::to_vec(capture).expect("it is plain data"))?;
         let mut finish = || {
             self.file.write_all(&description.start.to_le_bytes())?;
@@ -94,8 +93,7 @@ impl Writer {
             }
             fs::rename(&self.draft, &self.folder)
         };
-        finish().map_err(cannot("write", &self.folder))?;
-        Ok((self.folder.clone(), description.end + 8))
+        finish().map_err(cannot("write", &self.folder))
     }
 }
 
@@ -134,8 +132,9 @@ impl Reader {
             false => path.into(),
         };
         let entries = WalkDir::new(&run).max_depth(3).sort_by_file_name().into_iter();
-        let entries = entries
-            .filter_entry(|it| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b"."));
+        let entries = entries.filter_entry(|it| {
+            it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".")
+        });
         let mut files: Vec<_> =
             entries.flatten().map(|it| it.into_path()).filter(|it| it.ends_with(FILE)).collect();
         let cause = match &files[..] {

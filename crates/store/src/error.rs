@@ -13,6 +13,8 @@ pub enum Error {
     NoDump(PathBuf),
     #[error("{} cannot be analysed: {cause}", path.display())]
     Unsupported { path: PathBuf, cause: String },
+    #[error("cannot replay {}: {cause}", path.display())]
+    Capture { path: PathBuf, cause: String },
     #[error("{} is damaged: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
     #[error("{} has format {found}, and this kernscope reads up to {}: upgrade it", path.display(), crate::FORMAT)]

@@ -100,7 +100,7 @@ pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 /// One path component for any name, and a different one for each.
-fn folder_name(kernel: &str) -> String {
+pub(crate) fn folder_name(kernel: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_');
     let name = utf8_percent_encode(kernel, ESCAPED).to_string();
     if (1..255).contains(&name.len()) {

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod capture;
 pub mod dump;
 mod error;
 mod folder;
@@ -14,6 +15,7 @@ mod part_writer;
 mod probed;
 mod rows;
 mod run;
+pub mod watch;
 
 pub use error::{Error, Result};
 pub use folder::RunFolder;

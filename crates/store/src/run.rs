@@ -108,7 +108,7 @@ impl Run {
     }
 }
 
-fn newest(parent: &Path) -> Result<PathBuf> {
+pub(crate) fn newest(parent: &Path) -> Result<PathBuf> {
     let is_run = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         !name.starts_with('.') && path.join(MANIFEST_FILE).exists()

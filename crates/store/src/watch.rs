@@ -70,7 +70,10 @@ impl Log {
 
     pub fn add_events(&self, events: &[Event]) -> Result<()> {
         let line = |event| serde_json::to_string(event).expect("it is plain data") + "\n";
-        self.append(&self.folder.join(EVENTS_FILE), String::from_iter(events.iter().map(line)).as_bytes())
+        self.append(
+            &self.folder.join(EVENTS_FILE),
+            String::from_iter(events.iter().map(line)).as_bytes(),
+        )
     }
 
     /// Those before any damage are given.

@@ -2,7 +2,7 @@
 
 mod conditions;
 mod matching;
-mod noise;
+pub(crate) mod noise;
 
 use std::collections::{BTreeMap, BTreeSet};
 

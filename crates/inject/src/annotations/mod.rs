@@ -5,6 +5,7 @@
 
 mod mstx;
 mod nvtx;
+mod watch;
 
 use std::ffi::c_char;
 use std::sync::Mutex;

@@ -127,6 +127,7 @@ real_functions! {
     fn rtCtxGetCurrent(context: Out<Context>) -> Status;
     fn rtCtxSetCurrent(context: Context) -> Status;
     fn rtGetTaskIdAndStreamID(task: Out<u32>, stream: Out<u32>) -> Status;
+    fn rtGetC2cCtrlAddr(address: Out<Address>, size: Out<u32>) -> Status;
     fn rtProfSetProSwitch(command: In<u32>, size: u32) -> Status;
     fn profSetProfCommand(command: In<u32>, size: u32) -> Status;
     fn MsprofRegisterProfileCallback(slot: i32, callback: Opaque, size: u32) -> Status;

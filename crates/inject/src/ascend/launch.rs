@@ -7,6 +7,7 @@ use super::api::*;
 use super::arguments::Arguments;
 use super::kernels::{self, Code, Found};
 use super::npu::Npu;
+use super::profile::Candidate;
 use super::submit::{Submission, pass_gate};
 use super::{building, graphs, npu, profile, streams};
 use crate::engine::Profiler;
@@ -147,10 +148,8 @@ fn profiled(
         let Subject::Core(code, arguments) = launch.subject else { return None };
         let (found, npu) = (launch.found(session)?, npu::of(session, launch.stream)?);
         let Launch { grid, stream, extras, .. } = *launch;
-        profile::before(
-            profiler,
-            profile::Candidate { npu, code, found, grid, stream, arguments, extras, again },
-        )
+        let candidate = Candidate { npu, code, found, grid, stream, arguments, extras, again };
+        profile::before(profiler, candidate)
     });
     let passage = turn.as_ref().is_none_or(|it| !it.holds_gate()).then(|| pass_gate(session));
     let (status, task) =

@@ -70,11 +70,19 @@ impl Memory {
         self.imports.remove(key).inspect(|&start| self.all.remove(start));
     }
 
-    /// As a launch on that device finds it.
-    pub fn seen_from(&mut self, user_id: i32) -> Allocations {
+    pub fn holds(&self, address: Address) -> bool {
+        self.all.containing(address).is_some()
+    }
+
+    pub fn forget_what_is_gone(&mut self) {
         if std::mem::take(&mut self.may_have_shrunk) {
             self.all.retain(|it| it.sharing.is_some() || is_on_device(it.start) != Some(false));
         }
+    }
+
+    /// As a launch on that device finds it.
+    pub fn seen_from(&mut self, user_id: i32) -> Allocations {
+        self.forget_what_is_gone();
         let mut all = self.all.clone();
         all.retain(|allocation| {
             let handle = self.mapped.get(&allocation.start);

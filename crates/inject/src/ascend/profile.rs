@@ -12,7 +12,9 @@ use super::channels::{self, Tap};
 use super::graphs::Node;
 use super::npu::Npu;
 pub use super::replay::Candidate;
-use super::replay::{self, Observer};
+use super::replay::watch::Watching;
+use super::replay::{self, Observer, capture};
+use crate::engine::watch::Check;
 use crate::engine::{Decision, LONGEST_WAIT, Profiler};
 use crate::host::{self, poll};
 
@@ -25,12 +27,13 @@ thread_local! {
 }
 
 /// A launch that was considered, until the runtime has taken it.
-pub struct Turn {
+pub struct Turn<'a> {
     decision: Decision,
     context: Context,
     ends: Option<Ends>,
     /// Under application replay, where the program's own launch is the pass.
     observer: Option<Observer>,
+    watch: Option<(Check, Watching<'a>)>,
 }
 
 pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
@@ -38,6 +41,10 @@ pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
     let mut decision =
         profiler.select(candidate.npu.device.index, candidate.found.kernel, candidate.grid);
     let mut observer = None;
+    if decision.profile_id() != 0 && profiler.settings.capture.is_some() {
+        let prepare = |wanted| capture::prepare(profiler, context, (&candidate, is_mc2), wanted);
+        in_context(context, || decision.capture(prepare));
+    }
     match profiler.settings.replay {
         ReplayMode::Range => decision.join_range(|range: &mut replay::Range| {
             in_context(context, || range.add(profiler, context, &candidate, is_mc2))
@@ -62,22 +69,26 @@ pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
             in_context(context, || replay::described(collected, npu, found, grid, is_mc2));
         Ends::watch(profiler, npu)
     });
-    Some(Turn { decision, context, ends, observer })
+    let check = Check::of(profiler, candidate.npu.device.index, candidate.found.kernel);
+    let mut watch = check.map(|it| (it, Watching { profiler, context, candidate, is_mc2 }));
+    watch.as_mut().map(|(check, side)| in_context(context, || check.before(side)));
+    Some(Turn { decision, context, ends, observer, watch })
 }
 
-impl Turn {
+impl Turn<'_> {
     pub fn profile_id(&self) -> u32 {
         self.decision.profile_id()
     }
 
     pub fn holds_gate(&self) -> bool {
-        self.observer.is_some()
+        self.observer.is_some() || self.watch.as_ref().is_some_and(|it| it.0.holds_gate())
     }
 
     pub fn after(mut self, accepted: bool, task: Option<TaskId>) -> Option<()> {
         if let Some((observer, measurement)) = self.observer.zip(self.decision.measurement()) {
             in_context(self.context, || observer.finish(task, measurement));
         }
+        self.watch.map(|(check, side)| in_context(self.context, || check.after(&side, accepted)));
         let should_wait = self.decision.should_wait();
         self.decision.settle(accepted);
         self.ends.map(|ends| ends.report(task.into_iter().collect(), should_wait))
@@ -89,6 +100,7 @@ pub fn of_node(profiler: Profiler, npu: &'static Npu, node: &Node) -> u32 {
     let (Some(found), Work::Kernel { grid, .. }) = (&node.kernel, node.work) else { return 0 };
     let mut decision = profiler.select(npu.device.index, found.kernel, grid);
     decision.decline(IN_GRAPH.into());
+    decision.decline_capture("it runs inside a graph");
     if let Some((measurement, context)) =
         decision.measurement().and_then(|it| Some((it, current_context()?)))
     {

@@ -130,10 +130,12 @@ pub fn before(session: &'static Session, launch: &Launch) -> Option<Call> {
 #[inline(never)]
 fn consider(profiler: Profiler, launch: &Launch, target: Target) -> u32 {
     let grid = activity::work_sizes(launch.config.grid, launch.config.block);
-    let decision = profiler.consider(target.device_index, target.kernel, grid, |turn| {
+    crate::engine::watch::refuse(profiler, "CUDA");
+    let mut decision = profiler.consider(target.device_index, target.kernel, grid, |turn| {
         activity::set_apart(launch.call.id, target);
         replay::prepare(profiler, turn, *launch, target)
     });
+    decision.decline_capture("captures are made on OpenCL and Ascend, and not on CUDA");
     let profile = decision.profile_id();
     // Until the measurement is stored, the end of the launch must not bring `--kill`.
     let _ = DECISION.try_with(|slot| slot.replace(Some((decision, launch.call.id))));

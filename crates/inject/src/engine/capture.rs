@@ -67,7 +67,7 @@ pub fn contents(
 }
 
 impl Decision {
-    /// `prepare` runs only if the launch is to be captured. Call this once it is measured.
+    /// `prepare` runs only if the launch is to be captured.
     pub fn capture<C: Capturable>(
         &mut self,
         prepare: impl FnOnce(Wanted) -> Result<(Launch, C), Declined>,

@@ -1,6 +1,7 @@
 //! `profile`, for every runtime: which launches are selected, and how they are replayed.
 
 mod allocations;
+pub mod capture;
 mod first_touch;
 mod gate;
 mod passes;
@@ -8,6 +9,7 @@ pub mod range;
 mod reach;
 mod selector;
 mod snapshot;
+pub mod watch;
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -22,7 +24,7 @@ pub use self::first_touch::FirstTouch;
 pub use self::gate::{Closed, Gate, Passage};
 use self::passes::Alone;
 pub use self::passes::ReplayTogether;
-pub use self::reach::{DeviceMemory, addresses_in};
+pub use self::reach::{DeviceMemory, Reach, addresses_in};
 use self::selector::{Selector, Verdict};
 pub use self::snapshot::Snapshot;
 use crate::host::fork::PerProcess;
@@ -46,6 +48,12 @@ pub fn decline_collective(kernel: &Kernel, libraries: &[&str]) -> Result<(), Dec
 }
 
 pub const WAITS_FOR_PEER: &str = "it may wait for another rank";
+
+/// The parts in which memory is read. An image is one.
+pub fn pieces(bytes: usize, is_image: bool) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let step = if is_image { bytes.max(1) } else { 4 << 20 };
+    (0..bytes).step_by(step).map(move |start| start..bytes.min(start + step))
+}
 
 /// A launch, made ready by its runtime to run again without changing the program's results.
 /// Other work on the device is drained, and held until this is dropped.
@@ -96,6 +104,7 @@ pub struct Decision {
     profile: Option<(u32, Box<Measurement>)>,
     /// Present for a launch that was recorded for range replay.
     place_in_range: Option<usize>,
+    uncaptured: Option<Declined>,
 }
 
 /// `None` unless this process runs under `profile`.
@@ -154,7 +163,14 @@ impl Profiler {
             // With the controller gone, a replay would be for nobody.
             _ => None,
         };
-        Decision { profiler: self, device, verdict, profile, place_in_range: None }
+        Decision {
+            profiler: self,
+            device,
+            verdict,
+            profile,
+            place_in_range: None,
+            uncaptured: None,
+        }
     }
 
     fn is_exhausted(self, device: u32) -> bool {
@@ -238,7 +254,8 @@ impl Decision {
         if !accepted {
             self.profiler.with_selector(self.device, |selector| selector.refund(self.verdict));
         }
-        let (profile, measurement) = self.profile?;
+        let (profile, mut measurement) = self.profile?;
+        measurement.notes.extend(self.uncaptured.map(|why| format!("It was not captured: {why}.")));
         let measurement = accepted.then_some(measurement);
         self.profiler.session.request(&Request::Collected { profile, measurement })
     }

@@ -2,8 +2,10 @@
 
 use protocol::record::{Grid, Work};
 
+use super::replay::watch::Watching;
 use super::types::*;
 use super::{api, harvest, kernels, queues, replay, submit};
+use crate::engine::watch::Check;
 use crate::engine::{LONGEST_WAIT, Profiler};
 use crate::host::guard::shield;
 use crate::host::poll;
@@ -46,13 +48,20 @@ fn profiled(
     let decision = shield(|| {
         let kernel = kernels::identify(session, launch.kernel)?;
         let device = queues::with(session, command.queue, |queue| queue.device_index)?;
-        let prepare = |_| replay::prepare(profiler, kernel, command, launch);
-        let mut decision = profiler.consider(device, kernel, grid(launch), prepare);
+        let prepare = || replay::prepare(profiler, kernel, command, launch);
+        let mut decision = profiler.consider(device, kernel, grid(launch), |_| prepare());
+        decision.capture(|_| prepare()?.for_capture());
         decision
             .join_range(|range: &mut replay::Range| range.add(profiler, kernel, command, launch));
-        Some(decision)
+        let watch = Check::of(profiler, device, kernel).and_then(|mut check| {
+            let queue = queues::known(command.queue)?;
+            let side = Watching { profiler, queue, command, kernel: launch.kernel };
+            check.before(&side);
+            Some((check, side))
+        });
+        Some((decision, watch))
     });
-    let Some(decision) = decision else {
+    let Some((decision, watch)) = decision else {
         return submit::recorded(session, command, || work(session, launch, 0), enqueue);
     };
     let (profile, should_wait) = (decision.profile_id(), decision.should_wait());
@@ -62,8 +71,12 @@ fn profiled(
         shield(|| decision.settle(status == OK));
         status
     };
-    let status =
-        submit::recorded(session, command, || work(session, launch, profile), enqueue_and_settle);
+    let passage =
+        watch.as_ref().is_none_or(|it| !it.0.holds_gate()).then(|| submit::pass_gate(session));
+    let work = || work(session, launch, profile);
+    let status = submit::recorded_past_gate(session, command, work, enqueue_and_settle);
+    drop(passage);
+    shield(|| watch.map(|(check, side)| check.after(&side, status == OK)));
     if status == OK && should_wait {
         shield(|| wait_for_selected(session, command.queue));
     }

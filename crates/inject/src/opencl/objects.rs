@@ -21,6 +21,7 @@ pub struct Objects {
     pub memory: HashMap<Mem, MemState>,
     /// By start address.
     pub svm: BTreeMap<usize, Svm>,
+    pub samplers: HashSet<Sampler>,
     pub pending_user_events: HashSet<Event>,
 }
 

@@ -66,6 +66,17 @@ pub fn recorded(
     enqueue: impl FnOnce(Out<Event>) -> Status,
 ) -> Status {
     let _passage = pass_gate(session);
+    recorded_past_gate(session, command, work, enqueue)
+}
+
+/// For a caller that has passed the gate, or holds it.
+#[inline(always)]
+pub fn recorded_past_gate(
+    session: &'static Session,
+    command: Command,
+    work: impl FnOnce() -> Option<Work>,
+    enqueue: impl FnOnce(Out<Event>) -> Status,
+) -> Status {
     let mut own_event = Event::default();
     let out = if command.event.is_null() { Out::of(&mut own_event) } else { command.event };
     let host_ns = now_ns();

@@ -215,6 +215,27 @@ impl Driver {
         })
     }
 
+    pub fn argument_count(&self, kernel: Handle) -> Result<u32> {
+        let mut count = 0;
+        // SAFETY: see `Driver`.
+        let status = unsafe {
+            call!(self.library, clGetKernelInfo(kernel => Handle, cl::CL_KERNEL_NUM_ARGS => u32, 4 => usize,
+                &mut count => *mut u32, 0 => usize) -> i32)
+        };
+        check("a query", status).map(|()| count)
+    }
+
+    /// Drivers tell it for a source that was built with `-cl-kernel-arg-info`.
+    pub fn argument_type(&self, kernel: Handle, index: u32) -> Result<String> {
+        let mut name = [0; 256];
+        // SAFETY: see `Driver`.
+        let status = unsafe {
+            call!(self.library, clGetKernelArgInfo(kernel => Handle, index => u32, cl::CL_KERNEL_ARG_TYPE_NAME => u32,
+                name.len() => usize, name.as_mut_ptr() => *mut u8, 0 => usize) -> i32)
+        };
+        check("a query", status).map(|()| terminated(name).to_string_lossy().into())
+    }
+
     /// Without a `value`, for local memory or a null buffer.
     pub fn set(&self, kernel: Handle, index: usize, size: usize, value: &[u8]) -> Result<()> {
         assert!(value.is_empty() || value.len() == size);

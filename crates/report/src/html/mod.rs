@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use store::Run;
 
 use self::room::{Room, embedded};
-use crate::labels;
+use crate::{labels, watch};
 
 /// For the data. With the page's own text, that is under 5 MB.
 const DATA_BYTES: usize = 4_700_000;
@@ -21,7 +21,7 @@ const TIMELINE_ITEMS: usize = 64_000;
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/style.css");
-const SCRIPTS: [&str; 9] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("page/common.js"),
     include_str!("page/overview.js"),
     include_str!("page/kernels.js"),
@@ -30,6 +30,7 @@ const SCRIPTS: [&str; 9] = [
     include_str!("page/roofline.js"),
     include_str!("page/memory.js"),
     include_str!("page/launches.js"),
+    include_str!("page/watch.js"),
     include_str!("page/main.js"),
 ];
 
@@ -75,6 +76,12 @@ fn data(summary: &Summary, run: &Run) -> Value {
         })),
         "timeline": timeline::data(&overview, summary, room),
         "notes": room.list(0.05, Vec::from_iter(warnings).into_iter()),
+        "watch": summary.watch.as_ref().map(|found| json!({
+            "headline": watch::headline(found),
+            "header": watch::HEADER,
+            "strays": found.strays(),
+            "changes": room.list(0.05, Vec::from_iter(found.by_suspicion()).into_iter().map(|it| json!(watch::row(found, it)))),
+        })),
         "devices": room.list(0.05, devices),
         "ranges": room.list(0.1, ranges),
         "kernels": room.list(if summary.profiles.is_empty() { 1.0 } else { 0.4 }, kernels::data(summary)),

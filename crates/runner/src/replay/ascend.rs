@@ -54,7 +54,8 @@ pub(super) fn addresses(memory: &Memory) -> Range<u64> {
 
 /// Each with its offset in the arguments, where packing may leave it aligned to 4.
 pub(super) fn pointers(captured: &capture::Ascend, memories: &[Memory]) -> Vec<(usize, Pointer)> {
-    let words = captured.arguments[..parameter_bytes(captured)].array_windows().enumerate().step_by(4);
+    let words =
+        captured.arguments[..parameter_bytes(captured)].array_windows().enumerate().step_by(4);
     let pointer = |(at, &word): (usize, &[u8; 8])| {
         let address = u64::from_ne_bytes(word);
         let memory = memories.iter().position(|it| addresses(it).contains(&address))?;
@@ -73,12 +74,12 @@ pub(super) fn parameter_bytes(captured: &capture::Ascend) -> usize {
 
 impl<'a> Ascend<'a> {
     pub fn new(
-        mode: Mode,
+        _mode: Mode,
         id: i32,
         captured: &'a capture::Ascend,
         memories: &'a [Memory],
     ) -> Result<Self> {
-        let (device, mut moves) = (Device::open(mode, id)?, Vec::new());
+        let (device, mut moves) = (Device::open(id)?, Vec::new());
         let all = Vec::from_iter(memories.iter().map(addresses));
         // A tensor may go on into a range that is mapped right behind its own.
         for adjoining in all.chunk_by(|a, b| a.end == b.start) {
@@ -101,7 +102,8 @@ impl<'a> Ascend<'a> {
     }
 
     fn arguments(&self, tiling: Option<&Path>) -> Result<Vec<u64>> {
-        let (placeholders, mut bytes) = (&self.captured.placeholders, self.captured.arguments.clone());
+        let (placeholders, mut bytes) =
+            (&self.captured.placeholders, self.captured.arguments.clone());
         let set = |bytes: &mut [u8], at: usize, address: u64| {
             let word = bytes.get_mut(at..).and_then(|rest| rest.first_chunk_mut());
             *word.context("a placeholder lies outside the arguments")? = address.to_ne_bytes();
@@ -119,7 +121,8 @@ impl<'a> Ascend<'a> {
             // The runtime may put words of its own behind a tiling's placeholder.
             let by_placeholder = placeholders.iter().map(|it| it[0] as usize).max();
             let last = pointers(self.captured, self.memories).pop().map(|it| it.0);
-            let at = by_placeholder.or(last).context("it has no pointer that could be its tiling")?;
+            let at =
+                by_placeholder.or(last).context("it has no pointer that could be its tiling")?;
             set(&mut bytes, at, self.upload(&read_file(file)?)?)?;
         }
         bytes.resize(bytes.len().next_multiple_of(8), 0);
@@ -131,7 +134,8 @@ impl Bench for Ascend<'_> {
     type Kernel = Kernel;
 
     fn load(&self, edit: &Edit) -> Result<Kernel> {
-        let image = edit.binary.as_deref().map_or_else(|| Ok(self.captured.binary.to_vec()), read_file)?;
+        let image =
+            edit.binary.as_deref().map_or_else(|| Ok(self.captured.binary.to_vec()), read_file)?;
         let name = edit.kernel.as_ref().unwrap_or(&self.captured.kernel);
         Ok(Kernel {
             code: self.device.load(self.magic, image, name, edit.tiling_key)?,

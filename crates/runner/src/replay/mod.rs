@@ -76,17 +76,23 @@ impl Edit {
     /// Refuses the options of the other runtime.
     pub fn check(&self, launch: &Launch) -> Result<()> {
         let (runtime, others) = match launch {
-            Launch::OpenCl(_) => ("an OpenCL", vec![
-                ("--blocks", self.blocks.is_some()),
-                ("--tiling", self.tiling.is_some()),
-                ("--tiling-key", self.tiling_key.is_some()),
-            ]),
-            Launch::Ascend(_) => ("an Ascend", vec![
-                ("--source", self.source.is_some()),
-                ("--build-options", self.build_options.is_some()),
-                ("--global", self.global.is_some()),
-                ("--local", self.local.is_some()),
-            ]),
+            Launch::OpenCl(_) => (
+                "an OpenCL",
+                vec![
+                    ("--blocks", self.blocks.is_some()),
+                    ("--tiling", self.tiling.is_some()),
+                    ("--tiling-key", self.tiling_key.is_some()),
+                ],
+            ),
+            Launch::Ascend(_) => (
+                "an Ascend",
+                vec![
+                    ("--source", self.source.is_some()),
+                    ("--build-options", self.build_options.is_some()),
+                    ("--global", self.global.is_some()),
+                    ("--local", self.local.is_some()),
+                ],
+            ),
         };
         others.into_iter().try_for_each(|(option, is_given)| {
             ensure!(!is_given, "{option} does not apply to {runtime} capture");
@@ -118,7 +124,8 @@ fn compare(
     order: &Order,
     mut checked: impl FnMut(Checked) -> Result<()>,
 ) -> Result<()> {
-    let mut kernels = vec![bench.load(&Edit::default()).context("cannot load the captured kernel")?];
+    let mut kernels =
+        vec![bench.load(&Edit::default()).context("cannot load the captured kernel")?];
     if !order.edit.is_empty() {
         kernels.push(bench.load(&order.edit).context("cannot load the edited kernel")?);
     }

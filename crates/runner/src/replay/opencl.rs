@@ -49,11 +49,20 @@ impl<'a> OpenCl<'a> {
     fn program(&self, edit: &Edit) -> Result<Handle> {
         let units = &self.captured.launch.units[..];
         let first = units.first().cloned().unwrap_or_default();
-        let options = edit.build_options.as_ref().map_or(first.options.clone(), |it| vec![it.into()]);
-        let with = |form, code: Vec<u8>| Unit { form, code: code.into(), options: options.clone(), ..first.clone() };
+        let options =
+            edit.build_options.as_ref().map_or(first.options.clone(), |it| vec![it.into()]);
+        let with = |form, code: Vec<u8>| Unit {
+            form,
+            code: code.into(),
+            options: options.clone(),
+            ..first.clone()
+        };
         if let Some(file) = &edit.source {
             let code = read_file(file)?;
-            let mut unit = with(Form::Source, code.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&code).into());
+            let mut unit = with(
+                Form::Source,
+                code.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&code).into(),
+            );
             let folder = std::path::absolute(file)?.parent().unwrap_or(Path::new("/")).to_owned();
             // Drivers do not agree on how to quote a blank.
             if !folder.to_string_lossy().contains([' ', '"']) {
@@ -84,7 +93,11 @@ impl<'a> OpenCl<'a> {
         let built = match &Vec::from_iter(units.iter().map(described))[..] {
             [unit] if unit.headers.is_empty() => {
                 let _ = std::env::set_current_dir(&unit.directory);
-                self.driver.build(unit.form, &unit.code, &unit.options.join(" ".as_ref()).into_vec())
+                self.driver.build(
+                    unit.form,
+                    &unit.code,
+                    &unit.options.join(" ".as_ref()).into_vec(),
+                )
             }
             units => instrument::link_units(self.driver, units, b""),
         };
@@ -117,8 +130,12 @@ impl Bench for OpenCl<'_> {
         let name = edit.kernel.as_ref().unwrap_or(&launch.kernel);
         let handle = self.driver.kernel(self.program(edit)?, name);
         let handle = handle.map_err(|cause| cause.context(format!("it has no kernel {name}")))?;
-        let (takes, captured) = (self.driver.argument_count(handle)?, self.captured.arguments.len());
-        ensure!(takes as usize == captured, "it takes {takes} arguments, and {captured} were captured");
+        let (takes, captured) =
+            (self.driver.argument_count(handle)?, self.captured.arguments.len());
+        ensure!(
+            takes as usize == captured,
+            "it takes {takes} arguments, and {captured} were captured"
+        );
         self.memories.bind(handle)?;
         let global = edit.global.as_ref().unwrap_or(&launch.global).clone();
         let local = edit.local.as_ref().unwrap_or(&launch.local).clone();

@@ -32,7 +32,10 @@ pub fn extent(pointer: &Pointer, all: &[Pointer], memories: &[Memory]) -> Range<
 impl Outputs {
     pub fn of(pointers: Vec<Pointer>, memories: &[Memory], rules: &Rules) -> Result<Self> {
         for &named in rules.elements.iter().filter_map(|it| it.0.as_ref()).chain(&rules.ignored) {
-            ensure!(pointers.iter().any(|it| it.argument == named), "argument {named} is no buffer");
+            ensure!(
+                pointers.iter().any(|it| it.argument == named),
+                "argument {named} is no buffer"
+            );
         }
         let output = |argument: Option<u32>, known: Option<Element>| {
             let stated = |of| rules.elements.iter().rfind(|it| it.0 == of).map(|it| it.1);
@@ -51,8 +54,9 @@ impl Outputs {
             parts.extend((first > 0).then(|| (index, 0..first, output(None, None))));
             for same in own.chunk_by(|a, b| a.offset == b.offset) {
                 if same.iter().all(|it| !rules.ignored.contains(&it.argument)) {
-                    let is_stated =
-                        |it: &&&Pointer| rules.elements.iter().any(|rule| rule.0 == Some(it.argument));
+                    let is_stated = |it: &&&Pointer| {
+                        rules.elements.iter().any(|rule| rule.0 == Some(it.argument))
+                    };
                     let pointer = same.iter().find(is_stated).unwrap_or(&same[0]);
                     let bytes = extent(pointer, &pointers, memories);
                     parts.push((index, bytes, output(Some(pointer.argument), pointer.element)));
@@ -79,7 +83,8 @@ impl Outputs {
     /// Leaves out the inputs that stayed as they were.
     pub fn finish(self) -> Vec<Output> {
         let all = self.0.into_iter().map(|it| it.2);
-        let mut all = Vec::from_iter(all.filter(|it| it.is_written || it.disagreement.differing > 0));
+        let mut all =
+            Vec::from_iter(all.filter(|it| it.is_written || it.disagreement.differing > 0));
         all.sort_by_key(|it| it.argument.unwrap_or(u32::MAX));
         all
     }

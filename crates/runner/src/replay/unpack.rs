@@ -54,7 +54,9 @@ fn write(reader: &Reader, launch: &capture::Ascend, folder: &Path) -> Result<Pat
         });
         all.push(match parameter(reader, launch, index)? {
             Parameter::Ffts => plain(json!({"param_type": "fftsAddr"})),
-            Parameter::Null => plain(json!({"param_type": "input", "name": name, "data_path": "null"})),
+            Parameter::Null => {
+                plain(json!({"param_type": "input", "name": name, "data_path": "null"}))
+            }
             Parameter::Data { input, output } => {
                 output.as_ref().map(|it| save(&format!("{name}.expected.bin"), it)).transpose()?;
                 let entry = json!({
@@ -81,8 +83,7 @@ fn write(reader: &Reader, launch: &capture::Ascend, folder: &Path) -> Result<Pat
 fn assign_roles(mut all: &mut [Written]) {
     if let Some((last, rest)) = all.split_last_mut().filter(|it| it.0.bytes > 0 && !it.0.changes) {
         let (path, count) = (last.entry["data_path"].take(), rest.len());
-        last.entry =
-            json!({"param_type": "tiling", "tiling_data_size": last.bytes, "tiling_data_path": path});
+        last.entry = json!({"param_type": "tiling", "tiling_data_size": last.bytes, "tiling_data_path": path});
         all = &mut all[..count];
     }
     let zeros = all.iter().rposition(|it| !it.starts_as_zeros).map_or(0, |it| it + 1);
@@ -94,29 +95,46 @@ fn assign_roles(mut all: &mut [Written]) {
 
 fn parameter(reader: &Reader, launch: &capture::Ascend, index: usize) -> Result<Parameter> {
     let (memories, at) = (&reader.capture.memories, index * 8);
-    let inexpressible = |what| format!("argument {index} {what}, which msopprof's --config file cannot express; the capture's own config.json can");
+    let inexpressible = |what| {
+        format!(
+            "argument {index} {what}, which msopprof's --config file cannot express; the capture's own config.json can"
+        )
+    };
     let word = launch.arguments[at..].first_chunk().copied().map(u64::from_ne_bytes);
     let pointers = pointers(launch, memories);
     let own = pointers.iter().find(|it| it.0 == at).map(|it| it.1);
-    let (input, output) = if let Some(&[_, start]) = launch.placeholders.iter().find(|it| it[0] as usize == at) {
-        let ends = launch.placeholders.iter().map(|it| it[1]).filter(|&it| it > start);
-        let end = ends.min().map_or(launch.arguments.len(), |it| it as usize);
-        (launch.arguments.get(start as usize..end).context("a placeholder has no data")?.to_vec(), None)
-    } else if let Some(pointer) = own {
-        contents(reader, &pointer, &Vec::from_iter(pointers.iter().map(|it| it.1)))?
-    } else if index == 0 && word.is_some() && word == launch.ffts_address {
-        return Ok(Parameter::Ffts);
-    } else {
-        ensure!(word == Some(0), inexpressible("is a plain value"));
-        return Ok(Parameter::Null);
-    };
-    let is_address = |&word| memories.iter().any(|it| addresses(it).contains(&u64::from_ne_bytes(word)));
+    let (input, output) =
+        if let Some(&[_, start]) = launch.placeholders.iter().find(|it| it[0] as usize == at) {
+            let ends = launch.placeholders.iter().map(|it| it[1]).filter(|&it| it > start);
+            let end = ends.min().map_or(launch.arguments.len(), |it| it as usize);
+            (
+                launch
+                    .arguments
+                    .get(start as usize..end)
+                    .context("a placeholder has no data")?
+                    .to_vec(),
+                None,
+            )
+        } else if let Some(pointer) = own {
+            contents(reader, &pointer, &Vec::from_iter(pointers.iter().map(|it| it.1)))?
+        } else if index == 0 && word.is_some() && word == launch.ffts_address {
+            return Ok(Parameter::Ffts);
+        } else {
+            ensure!(word == Some(0), inexpressible("is a plain value"));
+            return Ok(Parameter::Null);
+        };
+    let is_address =
+        |&word| memories.iter().any(|it| addresses(it).contains(&u64::from_ne_bytes(word)));
     ensure!(!input.as_chunks().0.iter().any(is_address), inexpressible("points to other pointers"));
     Ok(Parameter::Data { input, output })
 }
 
 /// Its input, and its output if that differs.
-fn contents(reader: &Reader, pointer: &Pointer, all: &[Pointer]) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
+fn contents(
+    reader: &Reader,
+    pointer: &Pointer,
+    all: &[Pointer],
+) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
     let memories = &reader.capture.memories;
     let (memory, wanted) = (&memories[pointer.memory], extent(pointer, all, memories));
     let [mut input, mut output] = [(); 2].map(|()| Vec::with_capacity(wanted.len()));
@@ -125,7 +143,9 @@ fn contents(reader: &Reader, pointer: &Pointer, all: &[Pointer]) -> Result<(Vec<
         let (start, end) = (wanted.start.max(bytes.start), wanted.end.min(bytes.end));
         for (into, block) in [(&mut input, &piece.before), (&mut output, &piece.after)] {
             if start < end {
-                into.extend(&reader.piece(memory, at, block)?[start - bytes.start..end - bytes.start]);
+                into.extend(
+                    &reader.piece(memory, at, block)?[start - bytes.start..end - bytes.start],
+                );
             }
         }
     }

@@ -4,6 +4,7 @@ use super::noting;
 use crate::ascend::api::*;
 use crate::ascend::aside::quietly;
 use crate::ascend::memory::{Memory, memory};
+use crate::ascend::replay::watch;
 use crate::ascend::submit::pass_gate;
 use crate::engine::Sharing;
 use crate::session::session;
@@ -20,7 +21,11 @@ fn changing<T>(call: impl FnOnce() -> Status, change: impl FnOnce(&mut Memory) -
 /// Before the call, since another thread may be given the address right after.
 fn releasing(call: impl FnOnce() -> Status, change: impl FnOnce(&mut Memory)) -> Status {
     let passage = session().and_then(pass_gate);
-    noting(OK, |_| passage.as_ref().map(|_| change(&mut memory())));
+    noting(OK, |_| {
+        let mut memory = passage.as_ref().map(|_| memory())?;
+        change(&mut memory);
+        watch::sweep(&memory)
+    });
     call()
 }
 

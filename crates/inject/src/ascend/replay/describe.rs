@@ -45,18 +45,21 @@ pub fn described(
         memory_vendor: memory_vendor(npu),
         binary: found.binary.image.clone(),
         address: symbol
-            .and_then(|&(_, offset)| entry_address(found)?.checked_sub(offset))
+            .and_then(|&(_, offset)| {
+                entry_addresses(found)?.into_iter().find(|&it| it != 0)?.checked_sub(offset)
+            })
             .unwrap_or(0),
         ..records
     }
 }
 
-fn entry_address(found: &Found) -> Option<Address> {
+/// Of its cube and its vector code; 0 for the one that it lacks.
+pub fn entry_addresses(found: &Found) -> Option<[Address; 2]> {
     let name = [found.kernel.name, b"\0"].concat();
     let function = ask(|it| rtBinaryGetFunctionByName(found.handle, In::of(&name), it)).ok()?;
     let mut vector = 0;
     let cube = ask(|cube| rtsFuncGetAddr(function, cube, Out::of(&mut vector))).ok()?;
-    [cube, vector].into_iter().find(|&address| address != 0)
+    Some([cube, vector])
 }
 
 fn memory_vendor(npu: &Npu) -> Option<u32> {

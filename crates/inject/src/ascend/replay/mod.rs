@@ -1,6 +1,7 @@
 //! Measures selected launches. All of this runs on a thread of ours, in the launch's context.
 
 mod cache;
+pub mod capture;
 mod describe;
 mod inspect;
 mod instrumented;
@@ -11,6 +12,7 @@ mod passes;
 mod range;
 mod relaunch;
 mod stamps;
+pub mod watch;
 
 use protocol::packet::Measurement;
 use protocol::record::Grid;

@@ -15,7 +15,7 @@ use crate::engine::{Allocations, Sharing, WAITS_FOR_PEER};
 pub struct Watching<'a> {
     pub profiler: Profiler,
     pub context: Context,
-    pub candidate: &'a Candidate<'a>,
+    pub candidate: Candidate<'a>,
     pub is_mc2: bool,
 }
 
@@ -59,7 +59,7 @@ impl Watchable for Watching<'_> {
 
     /// Each word of 8 bytes counts as an argument. A buffer ends where another argument's starts.
     fn pointers(&self) -> Vec<Pointer> {
-        let flat = relaunch::flat(self.candidate).map(|it| it.0);
+        let flat = relaunch::flat(&self.candidate).map(|it| it.0);
         let bytes = flat.or_else(|| self.candidate.arguments.bytes()).unwrap_or_default();
         let mut memory = memory();
         let all = memory.seen_from(self.candidate.npu.user_id);

@@ -60,8 +60,12 @@ pub trait Watchable {
     /// `None` if it belongs to another domain.
     fn locate(&self, registration: &Registration) -> Result<Option<Region>, Declined>;
     /// Leaves just that piece of the region in `into`.
-    fn read(&self, region: &Region, piece: Range<usize>, into: &mut Vec<u8>)
-    -> Result<(), Declined>;
+    fn read(
+        &self,
+        region: &Region,
+        piece: Range<usize>,
+        into: &mut Vec<u8>,
+    ) -> Result<(), Declined>;
     /// Keeps its object valid.
     fn hold_on_to(&self, _region: &Region) -> Option<Box<dyn Any + Send>> {
         None
@@ -79,6 +83,7 @@ struct Agenda {
     is_watching: bool,
     /// A wait was given up, so the next would be too.
     gave_up: bool,
+    refused: bool,
 }
 
 #[derive(Default)]
@@ -113,10 +118,14 @@ impl Region {
     }
 
     /// The part that a registration names. With 0 bytes, that goes on to the end.
-    pub fn part(&self, &Registration { offset, bytes, .. }: &Registration) -> Result<Self, Declined> {
+    pub fn part(
+        &self,
+        &Registration { offset, bytes, .. }: &Registration,
+    ) -> Result<Self, Declined> {
         let start = self.bytes.start.saturating_add(offset);
         let end = if bytes == 0 { self.bytes.end } else { start.saturating_add(bytes) };
-        match Self { bytes: start..end, ..self.clone() } {
+        let part = Self { bytes: start..end, ..self.clone() };
+        match part {
             _ if start >= end || end > self.bytes.end => {
                 Err(format!("it does not lie within the {} bytes of its memory", self.len()))
             }
@@ -130,7 +139,9 @@ impl Pointer {
     fn covers(&self, watched: &Region) -> bool {
         let Range { start, end } = self.region.bytes;
         let end = if self.is_bounded { end } else { start + 1 };
-        self.region.object == watched.object && start < watched.bytes.end && watched.bytes.start < end
+        self.region.object == watched.object
+            && start < watched.bytes.end
+            && watched.bytes.start < end
     }
 }
 
@@ -165,10 +176,18 @@ pub fn sweep(runtime: Runtime, is_freed: impl Fn(&Region, u32) -> bool) -> Optio
     Some(())
 }
 
+/// Fails the run, once, for a runtime that cannot be watched.
+pub fn refuse(profiler: Profiler, runtime: &str) {
+    if profiler.settings.watch.is_some() && !std::mem::replace(&mut agenda().refused, true) {
+        let why = format!("--watch works on OpenCL and Ascend, and not on {runtime}");
+        probes::keep::<()>(profiler.session, &Keep::Refusal(why));
+    }
+}
+
 impl Check {
     /// Call for every launch. `None` if the watch has nothing to do with it.
     pub fn of(profiler: Profiler, device: u32, kernel: &'static Kernel) -> Option<Self> {
-        let (settings, mut agenda) = (profiler.settings.watch.as_ref()?, agenda());
+        let (settings, mut agenda) = (profiler.settings.watch.as_deref()?, agenda());
         let count = agenda.launches.entry((device, kernel.name)).or_default();
         *count += 1;
         let number = *count;
@@ -180,7 +199,15 @@ impl Check {
         (agenda.is_watching && !agenda.gave_up).then(|| {
             let launch =
                 Launch { kernel: String::from_utf8_lossy(kernel.name).into(), number, device };
-            Self { profiler, settings, kernel, launch, starts, ends: named(&settings.end), held: None }
+            Self {
+                profiler,
+                settings,
+                kernel,
+                launch,
+                starts,
+                ends: named(&settings.end),
+                held: None,
+            }
         })
     }
 
@@ -197,7 +224,8 @@ impl Check {
         self.held = Some((closed, side.pointers()));
         let watched = &mut *lock(WATCHED.get());
         let unwatched = std::mem::take(&mut agenda().unwatched);
-        watched.end(Ending::Unwatched, |it| it.registration.is_some_and(|id| unwatched.contains(&id)));
+        watched
+            .end(Ending::Unwatched, |it| it.registration.is_some_and(|id| unwatched.contains(&id)));
         self.compare(side, watched, |_| Cause::Between);
         let registered = std::mem::take(&mut agenda().registered);
         for (id, registration) in registered {
@@ -212,7 +240,10 @@ impl Check {
 
     pub fn after(mut self, side: &impl Watchable, accepted: bool) {
         if !accepted {
-            agenda().launches.entry((self.launch.device, self.kernel.name)).and_modify(|it| *it -= 1);
+            agenda()
+                .launches
+                .entry((self.launch.device, self.kernel.name))
+                .and_modify(|it| *it -= 1);
             return;
         }
         if let Some(Err(why)) = self.held.as_ref().map(|_| side.finish()) {
@@ -222,9 +253,14 @@ impl Check {
         let held = self.held.take();
         if let Some((_, pointers)) = &held {
             let checksums = self.compare(side, watched, |region| {
-                if pointers.iter().any(|it| it.covers(region)) { Cause::Argument } else { Cause::Stray }
+                if pointers.iter().any(|it| it.covers(region)) {
+                    Cause::Argument
+                } else {
+                    Cause::Stray
+                }
             });
-            let checked = || Event::Checked { launch: self.launch.clone(), checksums: checksums.clone() };
+            let checked =
+                || Event::Checked { launch: self.launch.clone(), checksums: checksums.clone() };
             watched.unsent.extend((!checksums.is_empty()).then(checked));
         }
         watched.end(Ending::EndKernel, |it| self.ends && it.domain == domain);
@@ -240,7 +276,9 @@ impl Check {
         let only = self.settings.argument.filter(|&wanted| {
             let is_there = pointers.iter().any(|it| it.argument == wanted);
             if !is_there {
-                session.note(&format!("Argument {wanted} of {kernel} is no buffer, so all of its buffers are watched."));
+                session.note(&format!(
+                    "Argument {wanted} of {kernel} is no buffer, so all of its buffers are watched."
+                ));
             }
             is_there
         });
@@ -296,7 +334,9 @@ impl Check {
                     self.keep_content(it);
                 }
                 Some(Err(why)) => {
-                    self.profiler.session.gap(&format!("a watched buffer could not be read: {why}"));
+                    self.profiler
+                        .session
+                        .gap(&format!("a watched buffer could not be read: {why}"));
                     unsent.push(Event::Ended { buffer, why: Ending::Failed });
                     return false;
                 }

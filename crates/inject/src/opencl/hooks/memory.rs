@@ -1,6 +1,8 @@
 //! The creation of everything that a kernel's argument can refer to.
 
+use crate::host::guard::shield;
 use crate::opencl::objects::{self, Svm, memory_created};
+use crate::opencl::replay::watch;
 use crate::opencl::{submit, types::*};
 use crate::session::session;
 
@@ -53,6 +55,19 @@ hooks! {
         foreign(forward())
     }
 
+    fn clReleaseMemObject(memory: Mem) -> Status {
+        let status = forward();
+        shield(watch::sweep);
+        status
+    }
+
+    fn clCreateSampler(context: Context, normalised: Bool, addressing: u32, filter: u32, status: Address) -> Sampler {
+        sampler(forward())
+    }
+    fn clCreateSamplerWithProperties(context: Context, list: Address, status: Address) -> Sampler {
+        sampler(forward())
+    }
+
     fn clSVMAlloc(context: Context, flags: u64, size: usize, alignment: u32) -> Address {
         let Address(start) = forward();
         if start != 0 {
@@ -67,8 +82,14 @@ hooks! {
         // A replay may be restoring it.
         let _passage = session().and_then(submit::pass_gate);
         objects::update_svm(|objects| objects.svm.remove(&pointer.0));
+        shield(watch::sweep);
         forward()
     }
+}
+
+fn sampler(made: Sampler) -> Sampler {
+    objects::update(|objects| objects.samplers.extend((made.0 != 0).then_some(made)));
+    made
 }
 
 fn ordinary(memory: Mem) -> Mem {

@@ -43,7 +43,8 @@ impl Reachable {
         let ImageDescription { kind, width, height, depth, array_size, .. } = description;
         let (format, region) = (info.get(cl::CL_IMAGE_FORMAT)?, description.region());
         let shape = ImageShape { format, kind, sizes: [width, height, depth, array_size], region };
-        let bytes = info.get::<usize>(cl::CL_IMAGE_ELEMENT_SIZE)? * region.iter().product::<usize>();
+        let bytes =
+            info.get::<usize>(cl::CL_IMAGE_ELEMENT_SIZE)? * region.iter().product::<usize>();
         Some(Self { shape: Shape::Image(shape), bytes, object })
     }
 
@@ -84,7 +85,9 @@ pub fn stage(
     let copy = |Command { queue, wait_count: n, waits, event }: Command| match shape {
         Shape::Image(shape) => {
             let (origin, region) = (In::of(&[0; 3]), In::of(&shape.region));
-            api::clEnqueueCopyImageToBuffer(queue, object, stage.0, origin, region, 0, n, waits, event)
+            api::clEnqueueCopyImageToBuffer(
+                queue, object, stage.0, origin, region, 0, n, waits, event,
+            )
         }
         _ => api::clEnqueueCopyBuffer(queue, object, stage.0, offset, 0, size, n, waits, event),
     };

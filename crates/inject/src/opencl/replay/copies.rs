@@ -29,12 +29,12 @@ pub struct Copies {
 /// The bytes that a memory object covers in the one that owns them.
 #[derive(Clone, PartialEq)]
 pub struct Extent {
-    root: Mem,
+    pub root: Mem,
     pub bytes: Range<usize>,
 }
 
 impl Extent {
-    fn of(memory: Mem) -> Option<Self> {
+    pub fn of(memory: Mem) -> Option<Self> {
         let (mut root, mut start) = (memory, 0);
         let mut size = memory.get(cl::CL_MEM_SIZE)?;
         while let Some(parent) = underlying(root) {
@@ -217,7 +217,7 @@ fn underlying(memory: Mem) -> Option<Mem> {
     parent.filter(|parent: &Mem| parent.0 != 0)
 }
 
-fn is_image(memory: Mem) -> bool {
+pub fn is_image(memory: Mem) -> bool {
     memory.get(cl::CL_MEM_TYPE).is_some_and(|kind: u32| kind != cl::CL_MEM_OBJECT_BUFFER)
 }
 
@@ -279,7 +279,7 @@ impl ImageDescription {
     }
 }
 
-fn create(call: impl FnOnce(Out<Status>) -> Mem) -> Result<Owned<Mem>, Declined> {
+pub fn create(call: impl FnOnce(Out<Status>) -> Mem) -> Result<Owned<Mem>, Declined> {
     let mut status = OK;
     call(Out::of(&mut status)).owned().ok_or_else(|| refused(status))
 }

@@ -4,12 +4,11 @@
 //! they dislike, and that must not end the program.
 
 use protocol::bulk;
-use protocol::probes::{Capture, Given, Job, Memory, OpenClDevice, OpenClLaunch, Piece};
-use twox_hash::XxHash64;
+use protocol::capture::Wanted;
+use protocol::probes::{Capture, Job, OpenClDevice, OpenClLaunch};
 
-use super::quiet::refused;
-use super::{Prepared, contents};
-use crate::engine::Declined;
+use super::Prepared;
+use crate::engine::{Declined, capture};
 use crate::host::loader;
 use crate::opencl::api::Query;
 use crate::opencl::objects::{Argument, objects};
@@ -30,7 +29,7 @@ impl Prepared<'_> {
         }
     }
 
-    fn describe(&self) -> OpenClLaunch {
+    pub(super) fn describe(&self) -> OpenClLaunch {
         let sizes = |sizes: Sizes| Vec::from_iter(sizes.items(self.launch.dimensions as usize));
         let bytes = |(&index, argument): (&u32, &Argument)| match argument {
             Argument::SizeOnly(size) => Some(*size),
@@ -51,7 +50,7 @@ impl Prepared<'_> {
         }
     }
 
-    fn memory_at(&self, argument: u32) -> Option<Mem> {
+    pub(super) fn memory_at(&self, argument: u32) -> Option<Mem> {
         self.kernel.memory.iter().find(|it| it.0 == argument).map(|it| it.1)
     }
 
@@ -60,52 +59,9 @@ impl Prepared<'_> {
         samplers: &[u32],
         blocks: &mut bulk::Writer,
     ) -> Result<Capture, Declined> {
-        let given = |(&index, argument): (&u32, &Argument)| {
-            match (argument, self.memory_at(index)) {
-                (_, Some(memory)) => self.copies.locate(memory),
-                (Argument::Bytes(handle), _) if samplers.contains(&index) => sampler(handle),
-                (Argument::Bytes(bytes), _) => Some(Given::Value(bytes.clone())),
-                (Argument::SizeOnly(size), _) => Some(Given::SizeOnly(*size)),
-                (Argument::Svm(pointer), _) => Some(Given::Svm(pointer.0)),
-                (Argument::Foreign, _) => None,
-            }
-            .ok_or(format!("argument {index} cannot be given to another process"))
-        };
-        let arguments = self.kernel.state.arguments.iter().map(given).collect::<Result<_, _>>()?;
-
-        let reachable = contents::reachable(self)?;
-        let pieces = || {
-            reachable
-                .iter()
-                .enumerate()
-                .flat_map(|(at, &it)| it.pieces().map(move |piece| (at, it, piece)))
-        };
-        let mut keep = |bytes: &[u8]| {
+        let arguments = self.arguments(|index, _| samplers.contains(&index))?;
+        let memories = capture::contents(self, Wanted::InputAndOutput, |bytes| {
             blocks.add(bytes).map_err(|it| format!("its memory cannot be kept: {it}"))
-        };
-        let mut before = Vec::new();
-        self.copies.refresh(&mut self.sequence).map_err(refused)?;
-        for (_, memory, piece) in pieces() {
-            let bytes = memory.read(&mut self.sequence, piece)?;
-            before.push((keep(&bytes)?, XxHash64::oneshot(0, &bytes)));
-        }
-        let empty = |it: &contents::Reachable| Memory {
-            shape: it.shape,
-            bytes: it.bytes,
-            pieces: Vec::new(),
-        };
-        let mut memories: Vec<_> = reachable.iter().map(empty).collect();
-        self.run(|sequence| {
-            for ((index, memory, piece), (before, hash)) in pieces().zip(before) {
-                let (offset, bytes) = (piece.start, memory.read(sequence, piece)?);
-                let after = if XxHash64::oneshot(0, &bytes) == hash {
-                    before.clone()
-                } else {
-                    keep(&bytes)?
-                };
-                memories[index].pieces.push(Piece { offset, before, after });
-            }
-            Ok(())
         })?;
         Ok(Capture {
             library: loader::file_of(c"clGetPlatformIDs").unwrap_or_default(),
@@ -115,17 +71,6 @@ impl Prepared<'_> {
             memories,
         })
     }
-}
-
-fn sampler(handle: &[u8]) -> Option<Given> {
-    let sampler = Sampler(usize::from_ne_bytes(handle.try_into().ok()?));
-    let modes = [
-        cl::CL_SAMPLER_NORMALIZED_COORDS,
-        cl::CL_SAMPLER_ADDRESSING_MODE,
-        cl::CL_SAMPLER_FILTER_MODE,
-    ];
-    let [normalised, addressing, filter] = modes.map(|it| sampler.get(it));
-    Some(Given::Sampler([normalised?, addressing?, filter?]))
 }
 
 fn describe_device(device: Device) -> OpenClDevice {

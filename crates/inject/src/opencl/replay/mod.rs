@@ -3,6 +3,7 @@
 //! Buffers and images are replaced by private copies, so the program's are only ever read. SVM
 //! holds pointers to itself, so it is used in place and restored behind each pass.
 
+mod capture;
 mod contents;
 mod copies;
 mod instrumented;
@@ -11,6 +12,7 @@ mod quiet;
 mod range;
 mod source;
 mod svm;
+pub mod watch;
 
 use std::ffi::CString;
 use std::sync::Arc;

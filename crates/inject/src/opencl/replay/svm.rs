@@ -214,12 +214,13 @@ impl Reach {
         size: usize,
         read: impl Fn(&mut Sequence, usize, usize, Address) -> Result<(), Status>,
     ) -> Result<(), Declined> {
+        let mut bytes = Vec::new();
         for offset in (0..size).step_by(SCAN_BYTES - size_of::<usize>()) {
             if self.unreached.is_empty() {
                 break;
             }
             let size = SCAN_BYTES.min(size - offset);
-            let bytes = contents::read(sequence, size, |it, to| read(it, offset, size, to))?;
+            contents::read(sequence, size, &mut bytes, |it, to| read(it, offset, size, to))?;
             self.scan(&bytes);
         }
         Ok(())

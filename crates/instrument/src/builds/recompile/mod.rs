@@ -1,7 +1,7 @@
 //! `kernscope recompile KEY=VALUE…`: makes a program's call to its runtime's compiler once more.
 
 mod aclrtc;
-mod opencl;
+pub mod opencl;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;

@@ -9,18 +9,21 @@ use super::{Call, enter_directory};
 use crate::foreign::terminated;
 use crate::opencl::driver::{Driver, Handle};
 
-pub fn compile(call: &Call) -> Result<Vec<u8>> {
+pub(super) fn compile(call: &Call) -> Result<Vec<u8>> {
     let driver = Driver::open("libOpenCL.so.1".as_ref(), call.device)?;
     let first = call.units.first().context("there is nothing to compile")?;
     enter_directory(first);
     driver.binary(match call.function.as_str() {
         "clBuildProgram" => driver.build(first.form, &first.code, &options(first))?,
         "clCompileProgram" => compile_unit(&driver, first)?,
-        _ => {
-            let inputs = call.units.iter().map(|it| compile_unit(&driver, it));
-            driver.link(&inputs.collect::<Result<Vec<_>>>()?, call.link_options.as_bytes())?
-        }
+        _ => link_units(&driver, &call.units, call.link_options.as_bytes())?,
     })
+}
+
+/// Leaves the process in the last one's directory.
+pub fn link_units(driver: &Driver, units: &[Unit], options: &[u8]) -> Result<Handle> {
+    let inputs = units.iter().map(|it| compile_unit(driver, it));
+    driver.link(&inputs.collect::<Result<Vec<_>>>()?, options)
 }
 
 fn compile_unit(driver: &Driver, unit: &Unit) -> Result<Handle> {

@@ -16,7 +16,7 @@ use protocol::probes::{Bytes, Capture, Form, Job};
 use serde::{Deserialize, Serialize};
 use store::Ceilings;
 
-use self::memory::Memories;
+pub use self::memory::Memories;
 use super::driver::Driver;
 use crate::child;
 
@@ -109,9 +109,9 @@ pub fn main(folder: &Path) -> Result<()> {
         capture.device
     );
 
-    let memories = Memories::make(&driver, &capture, &job)?;
+    let memories = Memories::make(&driver, &capture.arguments, &capture.memories)?;
     for (index, pass) in order.passes.iter().enumerate() {
-        let result = run_pass(&driver, &memories, &order, pass);
+        let result = run_pass(&driver, (&memories, &job), &order, pass);
         // The other passes add to the first.
         let is_in_vain = index == 0 && result.is_err();
         store(folder, index, result)?;
@@ -127,7 +127,7 @@ pub fn main(folder: &Path) -> Result<()> {
 
 fn run_pass(
     driver: &Driver,
-    memories: &Memories,
+    (memories, blocks): (&Memories, &File),
     order: &Order,
     pass: &Pass,
 ) -> Result<PassResult> {
@@ -142,9 +142,9 @@ fn run_pass(
         0,
         Vec::from_iter(pass.header.iter().map(|it| it.to_le_bytes())).as_flattened(),
     )?;
-    memories.fill()?;
+    memories.fill(blocks)?;
     let duration_ns = driver.run(kernel, order.sizes.each_ref().map(Vec::as_slice))?;
-    let rounding = memories.rounding(&order.float_bytes)?.context(
+    let rounding = memories.rounding(blocks, &order.float_bytes)?.context(
         "its output differs from the plain kernel's (as it does if that depends on the compiler, \
          or on the order of work-items)",
     )?;

@@ -15,6 +15,7 @@ setTheme(preference.matches);
 
 const sections = [
   ["Overview", overviewSection()],
+  ["Watch", run.watch && watchSection()],
   ["Profiles", run.launches.shown.length > 0 && launchesSection()],
   ["Kernels", run.kernels.count > 0 && kernelsSection()],
   ["Timeline", run.timeline.groups.shown.length > 0 && timelineSection()],
