@@ -102,7 +102,7 @@ fn an_empty_or_wrong_watch_says_why() {
 
 #[test]
 fn a_launch_that_cannot_be_waited_for_is_passed_over() {
-    let program = Program::opencl("cannot_wait");
+    let program = Program::opencl("cannot_wait").arg("user-event");
     let run = program.under(&["trace", "--watch=*"]);
     assert_eq!((run.finished.status, &run.finished.stdout), (0, &program.bare().stdout));
     assert!(run.notes().contains("the watch passed over a launch"), "{}", run.notes());

@@ -62,6 +62,8 @@ pub enum Cause {
     Argument,
     /// The launch, which did not.
     Stray,
+    /// The launch, whose arguments cannot be seen.
+    ArgumentsUnknown,
     /// Something after the previous check and before the launch.
     Between,
 }

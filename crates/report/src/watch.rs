@@ -33,6 +33,7 @@ pub fn row(watch: &Watch, change: &Change) -> Vec<String> {
     let (when, cause) = match cause {
         Cause::Argument => ("", "argument"),
         Cause::Stray => ("", "NOT AN ARGUMENT"),
+        Cause::ArgumentsUnknown => ("", "arguments unknown"),
         Cause::Between => ("before ", "copy, host or graph"),
     };
     let ends = watch.buffers.first().zip(watch.buffers.last());

@@ -1,4 +1,4 @@
-// Launches `add_7` on 4 blocks, with nothing but pointers: x, y, sum, a null workspace and a tiling.
+// Launches `add_7` on 4 blocks, with nothing but pointers: x, y, sum, a workspace and a tiling.
 // Given FILE NS, it only writes that kernel's object, with blocks that last so long. Given a third
 // argument, the kernel in it does nothing.
 #include "common.h"
@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
     float values[N], zeros[N] = {0};
     uint64_t count = N;
     for (int i = 0; i < N; i++) values[i] = i;
-    void *args[] = {to_device(values, BYTES), to_device(values, BYTES), to_device(zeros, BYTES), NULL, to_device(&count, 8)};
+    void *args[] = {to_device(values, BYTES), to_device(values, BYTES), to_device(zeros, BYTES), to_device(zeros, BYTES), to_device(&count, 8)};
     LAUNCH(find(load(kernel), "add_7"), 4, stream, args);
     CHECK(aclrtSynchronizeStream(stream));
     CHECK(aclrtMemcpy(values, BYTES, args[2], BYTES, ACL_MEMCPY_DEVICE_TO_HOST));

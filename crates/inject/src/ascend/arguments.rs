@@ -43,6 +43,16 @@ impl Appended {
 }
 
 impl Arguments<'_> {
+    /// Their [bytes](Self::bytes), without the address that leads those on the device.
+    pub fn own_bytes(self) -> Option<Vec<u8>> {
+        let is_on_device = match self {
+            Self::Either(pointer) => pointer.get()?.on_device != 0,
+            _ => matches!(self, Self::OnDevice(..)),
+        };
+        self.bytes()
+            .map(|mut all| all.split_off(if is_on_device { size_of::<Address>() } else { 0 }))
+    }
+
     /// All their bytes, or `None` if they cannot be seen. Reading the device's may wait.
     pub fn bytes(self) -> Option<Vec<u8>> {
         match self {

@@ -7,7 +7,7 @@ use super::api::*;
 use super::arguments::Arguments;
 use super::kernels::{self, Code, Found};
 use super::npu::Npu;
-use super::profile::Candidate;
+use super::replay::watch;
 use super::submit::{Submission, pass_gate};
 use super::{building, graphs, npu, profile, streams};
 use crate::engine::Profiler;
@@ -143,37 +143,48 @@ fn profiled(
     call: &dyn Fn() -> Status,
     again: &dyn Fn(Stream) -> Status,
 ) -> Status {
-    let session = profiler.session;
+    let (session, is_mc2) = (profiler.session, profile::MC2_IS_NEXT.get());
     let turn = shield(|| {
         let Subject::Core(code, arguments) = launch.subject else { return None };
         let (found, npu) = (launch.found(session)?, npu::of(session, launch.stream)?);
         let Launch { grid, stream, extras, .. } = *launch;
-        let candidate = Candidate { npu, code, found, grid, stream, arguments, extras, again };
-        profile::before(profiler, candidate)
+        profile::before(
+            profiler,
+            profile::Candidate { npu, code, found, grid, stream, arguments, extras, again },
+        )
     });
-    let passage = turn.as_ref().is_none_or(|it| !it.holds_gate()).then(|| pass_gate(session));
+    let watch = shield(|| watch::before(profiler, launch, is_mc2));
+    let holds_gate = turn.as_ref().is_some_and(|it| it.holds_gate())
+        || watch.as_ref().is_some_and(|it| it.holds_gate());
+    let passage = (!holds_gate).then(|| pass_gate(session));
     let (status, task) =
         recorded(session, launch, turn.as_ref().map_or(0, |it| it.profile_id()), call);
     drop(passage);
+    shield(|| watch?.after(status == OK));
     shield(|| turn?.after(status == OK, task));
     status
 }
 
 impl Launch<'_> {
-    fn found(&self, session: &Session) -> Option<Found> {
+    pub fn found(&self, session: &Session) -> Option<Found> {
         let Subject::Core(code, _) = self.subject else { return None };
         kernels::with(session, code, Found::clone)
     }
 
     #[inline(always)]
-    fn work(&self, session: &Session, profile: u32) -> Option<Work> {
-        let kernel: Option<&Kernel> = match self.subject {
+    pub fn kernel(&self, session: &Session) -> Option<&'static Kernel> {
+        let kernel = match self.subject {
             Subject::Core(code, _) => kernels::with(session, code, |it| it.kernel),
             Subject::CpuFunction(it) => kernels::with(session, Code::Address(it), |it| it.kernel),
             Subject::Named(name) if text(name).is_empty() => None,
             Subject::Named(name) => session.kernel(text(name), 0),
         };
-        let kernel = kernel.or_else(|| session.kernel(UNNAMED, 0))?.id;
+        kernel.or_else(|| session.kernel(UNNAMED, 0))
+    }
+
+    #[inline(always)]
+    fn work(&self, session: &Session, profile: u32) -> Option<Work> {
+        let kernel = self.kernel(session)?.id;
         Some(Work::Kernel { kernel, profile, scope: ranges::current(session).id, grid: self.grid })
     }
 }

@@ -12,9 +12,7 @@ use super::channels::{self, Tap};
 use super::graphs::Node;
 use super::npu::Npu;
 pub use super::replay::Candidate;
-use super::replay::watch::Watching;
 use super::replay::{self, Observer, capture};
-use crate::engine::watch::Check;
 use crate::engine::{Decision, LONGEST_WAIT, Profiler};
 use crate::host::{self, poll};
 
@@ -27,13 +25,12 @@ thread_local! {
 }
 
 /// A launch that was considered, until the runtime has taken it.
-pub struct Turn<'a> {
+pub struct Turn {
     decision: Decision,
     context: Context,
     ends: Option<Ends>,
     /// Under application replay, where the program's own launch is the pass.
     observer: Option<Observer>,
-    watch: Option<(Check, Watching<'a>)>,
 }
 
 pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
@@ -69,26 +66,22 @@ pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
             in_context(context, || replay::described(collected, npu, found, grid, is_mc2));
         Ends::watch(profiler, npu)
     });
-    let check = Check::of(profiler, candidate.npu.device.index, candidate.found.kernel);
-    let mut watch = check.map(|it| (it, Watching { profiler, context, candidate, is_mc2 }));
-    watch.as_mut().map(|(check, side)| in_context(context, || check.before(side)));
-    Some(Turn { decision, context, ends, observer, watch })
+    Some(Turn { decision, context, ends, observer })
 }
 
-impl Turn<'_> {
+impl Turn {
     pub fn profile_id(&self) -> u32 {
         self.decision.profile_id()
     }
 
     pub fn holds_gate(&self) -> bool {
-        self.observer.is_some() || self.watch.as_ref().is_some_and(|it| it.0.holds_gate())
+        self.observer.is_some()
     }
 
     pub fn after(mut self, accepted: bool, task: Option<TaskId>) -> Option<()> {
         if let Some((observer, measurement)) = self.observer.zip(self.decision.measurement()) {
             in_context(self.context, || observer.finish(task, measurement));
         }
-        self.watch.map(|(check, side)| in_context(self.context, || check.after(&side, accepted)));
         let should_wait = self.decision.should_wait();
         self.decision.settle(accepted);
         self.ends.map(|ends| ends.report(task.into_iter().collect(), should_wait))

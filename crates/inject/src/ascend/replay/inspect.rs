@@ -6,7 +6,7 @@ use crate::ascend::kernels::Found;
 use crate::ascend::memory::memory;
 use crate::engine::{self, Allocations, Declined, WAITS_FOR_PEER};
 
-const COLLECTIVES: &[&str] = &["hccl", "lccl", "lcal", "mc2", "shmem"];
+pub const COLLECTIVES: &[&str] = &["hccl", "lccl", "lcal", "mc2", "shmem"];
 
 pub fn refuse_if_collective(found: &Found, is_mc2: bool) -> Result<(), Declined> {
     let is_marked = is_mc2 || found.binary.contents.is_lccl;

@@ -46,8 +46,7 @@ impl Widened {
 /// The bytes that the kernel gets, and their placeholders.
 pub fn flat(candidate: &Candidate) -> Option<(Vec<u8>, Vec<Placeholder>)> {
     let (arguments, extras) = (candidate.arguments, candidate.extras);
-    // Those on the device come with their own address in front.
-    let from_device = || Some((arguments.bytes()?.split_off(8), Vec::new()));
+    let from_device = || Some((arguments.own_bytes()?, Vec::new()));
     match arguments {
         Arguments::OnHost(..) => Some((
             arguments.bytes()?,

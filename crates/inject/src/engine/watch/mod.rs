@@ -55,8 +55,8 @@ pub trait Watchable {
     fn hold(&self) -> Result<Closed<'static>, Declined>;
     /// Waits for the launch. Bounded.
     fn finish(&self) -> Result<(), Declined>;
-    /// Call before the launch.
-    fn pointers(&self) -> Vec<Pointer>;
+    /// Call before the launch. `None` if its arguments cannot be seen.
+    fn pointers(&self) -> Option<Vec<Pointer>>;
     /// `None` if it belongs to another domain.
     fn locate(&self, registration: &Registration) -> Result<Option<Region>, Declined>;
     /// Leaves just that piece of the region in `into`.
@@ -109,7 +109,7 @@ pub struct Check {
     launch: Launch,
     starts: bool,
     ends: bool,
-    held: Option<(Closed<'static>, Vec<Pointer>)>,
+    held: Option<(Closed<'static>, Option<Vec<Pointer>>)>,
 }
 
 impl Region {
@@ -252,12 +252,10 @@ impl Check {
         let (watched, domain) = (&mut *lock(WATCHED.get()), side.domain());
         let held = self.held.take();
         if let Some((_, pointers)) = &held {
-            let checksums = self.compare(side, watched, |region| {
-                if pointers.iter().any(|it| it.covers(region)) {
-                    Cause::Argument
-                } else {
-                    Cause::Stray
-                }
+            let checksums = self.compare(side, watched, |region| match pointers {
+                None => Cause::ArgumentsUnknown,
+                Some(all) if all.iter().any(|it| it.covers(region)) => Cause::Argument,
+                Some(_) => Cause::Stray,
             });
             let checked =
                 || Event::Checked { launch: self.launch.clone(), checksums: checksums.clone() };
@@ -265,7 +263,7 @@ impl Check {
         }
         watched.end(Ending::EndKernel, |it| self.ends && it.domain == domain);
         if let Some((_, pointers)) = held.as_ref().filter(|_| self.starts) {
-            self.start(side, watched, pointers);
+            self.start(side, watched, pointers.as_deref().unwrap_or_default());
         }
         agenda().is_watching = !watched.buffers.is_empty();
         self.send(watched);
@@ -283,7 +281,9 @@ impl Check {
             is_there
         });
         if pointers.is_empty() {
-            session.gap(&format!("{kernel} has no argument in memory that can be watched"));
+            session.gap(&format!(
+                "{kernel} has no argument that can be seen to point to memory of its own device"
+            ));
         }
         for Pointer { argument, region, .. } in pointers {
             let is_known = |it: &Buffer| it.domain == side.domain() && it.region == *region;

@@ -74,8 +74,10 @@ impl Watchable for Watching<'_> {
         quiet::wait_for(&sequence)
     }
 
-    fn pointers(&self) -> Vec<Pointer> {
+    fn pointers(&self) -> Option<Vec<Pointer>> {
         let state = objects().kernels.get(&self.kernel).cloned().unwrap_or_default();
+        let count: u32 = self.kernel.get(cl::CL_KERNEL_NUM_ARGS)?;
+        (state.arguments.len() == count as usize).then_some(())?;
         let pointer = |(argument, value)| {
             let (_, region) = match &value {
                 Argument::Bytes(bytes) => {
@@ -86,7 +88,7 @@ impl Watchable for Watching<'_> {
             };
             Some(Pointer { argument, region, is_bounded: matches!(value, Argument::Bytes(_)) })
         };
-        state.arguments.into_iter().filter_map(pointer).collect()
+        Some(state.arguments.into_iter().filter_map(pointer).collect())
     }
 
     fn locate(&self, wanted: &Registration) -> Result<Option<Region>, Declined> {
