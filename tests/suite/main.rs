@@ -17,6 +17,7 @@ mod interruptions;
 #[path = "../support/made_run.rs"]
 mod made_run;
 mod msprof_op;
+mod on_demand;
 mod page;
 mod plugins;
 mod ranges;

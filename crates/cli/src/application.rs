@@ -4,11 +4,12 @@
 use std::collections::HashMap;
 use std::io::stdin;
 use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use analysis::{ProfileResult, Summary, Variant};
 use anyhow::{Result, bail};
-use protocol::ascend::Family;
+use protocol::ascend::{ASCEND_950, Family};
 use protocol::settings::{ProfileSettings, ReplayMode, Settings};
 use rustix::fs::{SeekFrom, seek, tell};
 use store::{Outcome, Run, RunFolder};
@@ -94,9 +95,16 @@ impl<'a> Application<'a> {
         run: &mut Run,
         ending: &mut Ending,
     ) -> Result<()> {
-        let probes = probes::wanted(false, Some(self.options)).settings();
+        let wanted = probes::wanted(false, Some(self.options));
+        // Counters give the roofline of a GPU, and of every NPU but the 950.
+        let gains = |(place, profile): &(PathBuf, store::Profile)| match run.dump(place) {
+            _ if wanted.needs_passes() => true,
+            Some(dump) => dump.is_ok_and(|it| Family::of_soc(&it.info.soc) == Some(&ASCEND_950)),
+            None => profile.counters.is_empty(),
+        };
+        let probes = wanted.settings();
         if !probes.instrument
-            || run.profiles.is_empty()
+            || !run.profiles.iter().any(gains)
             || ending.has_failed()
             || ending.interrupted
         {

@@ -35,6 +35,12 @@ pub enum Command {
     Replay(crate::replay::Request),
     #[command(name = crate::replay::CHILD, hide = true)]
     RunCapture { folder: PathBuf },
+    /// Print shell lines that have the programs started afterwards recorded
+    Env(crate::on_demand::Env),
+    /// Pause or resume a run that is under way, or have it profile
+    Control(crate::control::Control),
+    #[command(name = protocol::SERVE_COMMAND, hide = true)]
+    Serve(crate::on_demand::Serve),
     /// The process of a plugin
     #[command(hide = true)]
     PluginHost { folder: PathBuf },
@@ -65,6 +71,9 @@ pub struct Target {
     /// kernscope_watch, up to kernel END
     #[arg(long, value_name = "[START[:ARGUMENT]],[END][,full-content]", value_parser = crate::watch::parse)]
     pub watch: Option<crate::watch::Watch>,
+
+    #[command(flatten)]
+    pub schedule: crate::schedule::Schedule,
 
     /// The program and its arguments
     #[arg(value_name = "APP", required = true, trailing_var_arg = true)]
@@ -344,6 +353,7 @@ pub fn parse(version: String) -> Command {
     let mut command = Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let conflict = match (&mut command, matches.subcommand()) {
         (Command::Report(it), _) => it.conflict().map(String::from),
+        (Command::Control(it), _) => it.conflict(),
         (Command::Profile(it) | Command::Op(it), Some((name, given))) => {
             it.options.console = name == "op";
             it.options.metrics_given =

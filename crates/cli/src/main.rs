@@ -6,15 +6,18 @@ mod application;
 mod args;
 mod captures;
 mod collection;
+mod control;
 mod custom_input;
 mod diff;
 mod library;
+mod on_demand;
 mod probes;
 mod profile;
 mod program;
 mod record;
 mod replay;
 mod results;
+mod schedule;
 mod settings;
 mod show;
 mod terminal;
@@ -40,6 +43,9 @@ fn main() -> ExitCode {
             instrument::write_control_file(&plugin, &architecture, &output).map(|()| 0)
         }
         Command::Recompile { words } => instrument::recompile(&words).map(|()| 0),
+        Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
+        Command::Serve(request) => on_demand::serve(request).map(|()| 0),
+        Command::Control(request) => request.run().map(|()| 0),
         Command::Diff(diff) => diff::run(&diff),
     };
     ExitCode::from(result.unwrap_or_else(|error| {

@@ -22,7 +22,8 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
     let wanted = probes::wanted(target.keep_builds, options);
     let probes = wanted.settings();
     let instrumenter = Arc::new(Instrumenter::new(wanted, &cache, folder.path(), |it| say(it)));
-    let launcher = Launcher { command: target.command, variables, instrumenter };
+    let launcher =
+        Launcher { command: target.command, variables, instrumenter, schedule: target.schedule };
     let again = options.filter(|it| it.replay_mode == Replay::Application);
     let again = again.map(|options| Application::new(&launcher, options));
 
@@ -61,7 +62,7 @@ pub fn quietly(
     let folder = Arc::new(RunFolder::create(scratch, Vec::new(), None)?);
     let instrumenter =
         Arc::new(Instrumenter::new(Default::default(), &cache, folder.path(), |_| ()));
-    let launcher = Launcher { command, variables, instrumenter };
+    let launcher = Launcher { command, variables, instrumenter, schedule: Default::default() };
     let (ending, outcome) = launcher.collect(&folder, Settings::default())?;
     folder.close(outcome)?;
     Ok((ending, store::Run::open(folder.path())?))

@@ -65,6 +65,9 @@ pub fn recorded(
     work: impl FnOnce() -> Option<Work>,
     enqueue: impl FnOnce(Out<Event>) -> Status,
 ) -> Status {
+    if !session.is_recording() {
+        return unrecorded(command, || enqueue(command.event));
+    }
     let _passage = pass_gate(session);
     recorded_past_gate(session, command, work, enqueue)
 }

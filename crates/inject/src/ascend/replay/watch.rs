@@ -32,8 +32,7 @@ struct Watching<'a> {
 }
 
 pub fn before<'a>(profiler: Profiler, launch: &Launch<'a>, is_mc2: bool) -> Option<Turn<'a>> {
-    let (session, stream) =
-        (profiler.settings.watch.as_ref().map(|_| profiler.session)?, launch.stream);
+    let (session, stream) = (profiler.watch().map(|_| profiler.session)?, launch.stream);
     let (npu, kernel) = (npu::of(session, stream)?, launch.kernel(session)?);
     let (mut check, context) = (Check::of(profiler, npu.device.index, kernel)?, current_context()?);
     let (arguments, allowed) = match (launch.subject, launch.found(session)) {

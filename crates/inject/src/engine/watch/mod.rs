@@ -112,6 +112,13 @@ pub struct Check {
     held: Option<(Closed<'static>, Option<Vec<Pointer>>)>,
 }
 
+impl Profiler {
+    /// It stays when a running program is told what to profile.
+    pub fn watch(self) -> Option<&'static Settings> {
+        self.session.settings.profile.as_ref()?.watch.as_deref()
+    }
+}
+
 impl Region {
     pub fn len(&self) -> usize {
         (self.bytes.end - self.bytes.start) as usize
@@ -147,7 +154,7 @@ impl Pointer {
 
 /// Gives its id, or 0 without `--watch`. It is looked up at the next launch.
 pub fn register(registration: Registration) -> Option<u64> {
-    super::profiler()?.settings.watch.as_ref()?;
+    super::profiler()?.watch()?;
     let mut agenda = agenda();
     agenda.last_registration += 1;
     let id = agenda.last_registration;
@@ -165,7 +172,7 @@ pub fn unregister(id: u64) {
 /// Call when memory is freed, and before a check. `is_freed` is also told how many watched regions
 /// hold on to the region's object.
 pub fn sweep(runtime: Runtime, is_freed: impl Fn(&Region, u32) -> bool) -> Option<()> {
-    super::profiler()?.settings.watch.as_ref()?;
+    super::profiler()?.watch()?;
     let mut watched = WATCHED.get().try_lock().ok()?;
     let mut holders = HashMap::<_, u32>::default();
     watched.buffers.iter().for_each(|it| *holders.entry(it.region.object).or_default() += 1);
@@ -178,7 +185,7 @@ pub fn sweep(runtime: Runtime, is_freed: impl Fn(&Region, u32) -> bool) -> Optio
 
 /// Fails the run, once, for a runtime that cannot be watched.
 pub fn refuse(profiler: Profiler, runtime: &str) {
-    if profiler.settings.watch.is_some() && !std::mem::replace(&mut agenda().refused, true) {
+    if profiler.watch().is_some() && !std::mem::replace(&mut agenda().refused, true) {
         let why = format!("--watch works on OpenCL and Ascend, and not on {runtime}");
         probes::keep::<()>(profiler.session, &Keep::Refusal(why));
     }
@@ -187,7 +194,7 @@ pub fn refuse(profiler: Profiler, runtime: &str) {
 impl Check {
     /// Call for every launch. `None` if the watch has nothing to do with it.
     pub fn of(profiler: Profiler, device: u32, kernel: &'static Kernel) -> Option<Self> {
-        let (settings, mut agenda) = (profiler.settings.watch.as_deref()?, agenda());
+        let (settings, mut agenda) = (profiler.watch()?, agenda());
         let count = agenda.launches.entry((device, kernel.name)).or_default();
         *count += 1;
         let number = *count;
