@@ -12,6 +12,7 @@ int main(int argc, char **argv) {
     LAUNCH(new_kernel("sum", SOFTNPU_ADD, SOFTNPU_VECTOR), 1, stream, sum);
     if (IS("registered")) kernscope_watch(second, 4, 8, "weights");
     LAUNCH(scaler, 1, stream, scale);
+    CHECK(aclrtSynchronizeStream(stream));
     LAUNCH(new_grow("overrun"), 1, new_stream(), whole);
     CHECK(aclrtSynchronizeDevice());
     if (IS("frees")) {
