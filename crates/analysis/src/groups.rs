@@ -16,6 +16,8 @@ pub enum MetricGroup {
     Roofline,
     /// Counts only between the marks that a kernel sets.
     KernelScale,
+    /// Runs the launch again on Ascend's simulator.
+    TimelineDetail,
     /// This and the following take instrumented passes.
     MemoryDetail,
     Source,
@@ -30,7 +32,7 @@ use MetricGroup::*;
 pub type MetricGroups = BTreeSet<MetricGroup>;
 
 impl MetricGroup {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         ArithmeticUtilization,
         L2Cache,
         Memory,
@@ -41,6 +43,7 @@ impl MetricGroup {
         Occupancy,
         Roofline,
         KernelScale,
+        TimelineDetail,
         MemoryDetail,
         Source,
         PipeTimeline,

@@ -19,6 +19,7 @@ mod ranges;
 pub mod replay;
 mod results;
 mod roofline;
+pub mod simulator;
 pub mod source_map;
 mod summarise;
 pub mod timeline;

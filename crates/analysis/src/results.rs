@@ -32,6 +32,8 @@ pub struct Summary {
     pub profiles: Vec<ProfileResult>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub watch: Option<crate::watch::Watch>,
+    /// Launches on Ascend's simulator.
+    pub simulations: Vec<crate::simulator::SimulationResult>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -12,6 +12,7 @@ use crate::durations::Durations;
 use crate::names::{binary_id, demangle, dimensions};
 use crate::profiles::{self, Selected};
 use crate::ranges::{Ranges, SiteTotal};
+use crate::simulator::SimulationResult;
 use crate::{DeviceResult, KernelResult, LaunchStats, Mode, Summary};
 use crate::{TransferResult, Variant, VariantResult, explain};
 
@@ -77,6 +78,9 @@ pub fn summarise(run: &Run) -> Summary {
     }
 
     let watch = crate::watch::Watch::of(run, &mut problems);
+    if run.is_of_simulator() {
+        totals.untimed_launches.remove(&NoTime::Unavailable);
+    }
     let failed = !problems.is_empty();
     problems.extend(run.parts.iter().flat_map(|part| part.gaps.clone()).collect::<BTreeSet<_>>());
 
@@ -101,7 +105,8 @@ pub fn summarise(run: &Run) -> Summary {
         partial: !problems.is_empty(),
         failed,
         simulated: totals.devices.keys().any(|it| it.simulated)
-            || profiles.iter().any(|it| it.simulated),
+            || profiles.iter().any(|it| it.simulated)
+            || run.simulations.iter().any(|it| it.1.stand_in),
         lost: dropped.saturating_add(totals.untimed_launches.values().sum()),
         notes: Vec::new(),
         kernels: totals.kernels(),
@@ -111,6 +116,9 @@ pub fn summarise(run: &Run) -> Summary {
         profiles,
         watch,
         devices: totals.devices(mode == Mode::Trace && run.profiles.is_empty()),
+        simulations: Vec::from_iter(
+            run.simulations.iter().map(|it| SimulationResult::of(&it.0, &it.1)),
+        ),
     };
     summary.notes = explain::notes(run, &summary, &problems, &totals.untimed_launches);
     summary

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use instrument::Instrumenter;
 use protocol::settings::Settings;
-use store::RunFolder;
+use store::{Outcome, RunFolder};
 
 use crate::application::Application;
 use crate::args::{ProfileOptions, Replay, Target};
 use crate::collection::Launcher;
+use crate::program::Ending;
+use crate::simulator::timeline_detail;
 use crate::{library, probes, results, say, settings};
 
 /// Returns our exit status, and the run folder.
@@ -21,9 +23,11 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
     let folder = Arc::new(RunFolder::create(&target.output, words, options.map(settings::stored))?);
     let wanted = probes::wanted(target.keep_builds, options);
     let probes = wanted.settings();
-    let instrumenter = Arc::new(Instrumenter::new(wanted, &cache, folder.path(), |it| say(it)));
-    let launcher =
-        Launcher { command: target.command, variables, instrumenter, schedule: target.schedule };
+    let instrumenter = Instrumenter::new(wanted, &cache, folder.path(), |it| say(it));
+    let launcher = Launcher {
+        schedule: target.schedule,
+        ..Launcher::new(target.command, variables, instrumenter)
+    };
     let again = options.filter(|it| it.replay_mode == Replay::Application);
     let again = again.map(|options| Application::new(&launcher, options));
 
@@ -40,6 +44,15 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
         crate::captures::account_for(&folder, &mut outcome)?;
     }
     outcome.problems.extend(launcher.instrumenter.problems());
+    if let Some(options) = options.filter(|it| it.wants_timeline_detail()) {
+        timeline_detail::add(&folder, options, &launcher.variables, ending, &mut outcome)?;
+    }
+    let console = options.is_some_and(|it| it.console);
+    Ok((conclude(&folder, ending, outcome, console), folder.path().into()))
+}
+
+/// Closes the run and writes its results. Returns our exit status.
+pub fn conclude(folder: &RunFolder, ending: Ending, outcome: Outcome, console: bool) -> u8 {
     let problems = outcome.problems.clone();
     if let Err(cause) = folder.close(outcome) {
         // The run cannot hold these, so this is the only place to read them.
@@ -47,10 +60,8 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
         say(cause);
     }
 
-    let console = options.is_some_and(|it| it.console);
-    let succeeded = results::finish(&folder, console, !ending.has_failed());
-    let status = if ending.has_failed() { ending.status as u8 } else { u8::from(!succeeded) };
-    Ok((status, folder.path().into()))
+    let succeeded = results::finish(folder, console, !ending.has_failed());
+    if ending.has_failed() { ending.status as u8 } else { u8::from(!succeeded) }
 }
 
 /// Traces a child of our own into a run below `scratch`, and prints nothing of it.
@@ -60,9 +71,8 @@ pub fn quietly(
 ) -> Result<(crate::program::Ending, store::Run)> {
     let (variables, cache) = (library::variables()?, library::cache_folder()?);
     let folder = Arc::new(RunFolder::create(scratch, Vec::new(), None)?);
-    let instrumenter =
-        Arc::new(Instrumenter::new(Default::default(), &cache, folder.path(), |_| ()));
-    let launcher = Launcher { command, variables, instrumenter, schedule: Default::default() };
+    let instrumenter = Instrumenter::new(Default::default(), &cache, folder.path(), |_| ());
+    let launcher = Launcher::new(command, variables, instrumenter);
     let (ending, outcome) = launcher.collect(&folder, Settings::default())?;
     folder.close(outcome)?;
     Ok((ending, store::Run::open(folder.path())?))

@@ -14,6 +14,7 @@ use protocol::arena::Mapping;
 use protocol::packet::{Reply, Request};
 use protocol::settings::Settings;
 use protocol::socket::{self, Connection};
+use store::simulator::{LogWriter, Spool};
 use store::{Entry, Process, RunFolder};
 
 use crate::drain::Source;
@@ -21,6 +22,7 @@ use crate::keeper::Keeper;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
 use crate::remote::{Remote, Switches};
+use crate::simulator::Simulator;
 
 /// A socket that is listened on.
 pub struct Endpoint {
@@ -42,6 +44,8 @@ pub(crate) struct Shared {
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     pub state: Mutex<State>,
     source_ended: Condvar,
+    /// Apart from the state, since its steps copy files.
+    simulator: Mutex<Simulator>,
 }
 
 #[derive(Default)]
@@ -76,6 +80,8 @@ impl Collector {
         let (state, source_ended) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
         let keeper = Keeper::new(run.path().into(), instrumenter.voice());
+        let simulator = settings.profile.as_ref().and_then(|it| it.simulator.clone());
+        let simulator = Simulator::new(Spool::of(run.path()), simulator.unwrap_or_default()).into();
         let shared = Arc::new(Shared {
             run,
             settings,
@@ -84,6 +90,7 @@ impl Collector {
             on_all_finished,
             state,
             source_ended,
+            simulator,
         });
         Self { endpoint, shared }
     }
@@ -171,6 +178,10 @@ impl Shared {
                 self.check(written);
                 Reply::Done
             }
+            Request::Simulator { part, step } => {
+                self.check(self.simulator.lock().take(part, step));
+                Reply::Done
+            }
             Request::RequestedProfiles => {
                 let requested = self.state.lock().switches.requested.clone();
                 requested.map_or(Reply::Refused, |settings| Reply::Profile(settings.into()))
@@ -193,10 +204,12 @@ impl Shared {
         let sent = connection.send(&welcome, Some(memory.as_fd()));
         drop((connection, memory));
 
-        let mut recorder = Recorder::new(self.run.new_part(part));
+        let mut recorder =
+            Recorder::new(self.run.new_part(part), LogWriter::new(Spool::of(self.run.path())));
         recorder.part.entry(&Entry::Process(process));
         self.check(source.drain(&mut recorder));
         self.check(recorder.finish());
+        self.check(self.simulator.lock().part_ended(part));
 
         self.update_progress(|profiles| profiles.part_ended(part));
         self.state.lock().sources.remove(&part);

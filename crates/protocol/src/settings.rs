@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ascend::CounterPlan;
+use crate::ascend::{CounterPlan, simulator};
 use crate::pattern::NamePatterns;
 use crate::pick::Pick;
 use crate::probes::ProbeSettings;
@@ -30,6 +30,8 @@ pub struct ProfileSettings {
     pub capture: Option<crate::capture::Wanted>,
     /// Under `trace`, it comes with a selection of nothing.
     pub watch: Option<Box<crate::watch::Settings>>,
+    /// Present on Ascend's simulator, where nothing is replayed.
+    pub simulator: Option<simulator::Settings>,
 }
 
 /// What is run again.

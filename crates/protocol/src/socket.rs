@@ -75,6 +75,11 @@ impl Connection {
         Ok(())
     }
 
+    /// A peer that dies still ends the wait.
+    pub fn lift_time_limit(&self) -> io::Result<()> {
+        self.stream.set_read_timeout(None)
+    }
+
     /// For a reply that takes real work.
     pub fn wait_up_to(&self, limit: Duration) -> io::Result<()> {
         self.stream.set_read_timeout(Some(limit))

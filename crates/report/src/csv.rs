@@ -117,7 +117,8 @@ impl Syntax for Csv {
         };
         // A spreadsheet would run such a cell as a formula.
         let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-        let guard = if is_formula || text.starts_with(['\t', '\r']) { "'" } else { "" };
+        let hides_one = text.trim_start_matches(' ').starts_with(['\t', '\r']);
+        let guard = if is_formula || hides_one { "'" } else { "" };
         // Some spreadsheets also split at a semicolon or a tab.
         if text.contains([',', ';', '\t', '"', '\n', '\r']) {
             format!("\"{guard}{}\"", text.replace('"', "\"\"")).into()
@@ -143,7 +144,8 @@ mod tests {
             let mut reader = ::csv::ReaderBuilder::new().has_headers(false).from_reader(&line[..]);
             let record = reader.records().next().unwrap().unwrap();
             prop_assert_eq!((record[0].trim_start_matches('\''), &record[1], &record[2]), (&name[..], "1", ""));
-            prop_assert!(!record[0].trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']));
+            prop_assert!(!record[0].trim_start().starts_with(['=', '+', '-', '@']));
+            prop_assert!(!record[0].starts_with(['\t', '\r']));
         }
     }
 }

@@ -16,6 +16,7 @@ pub mod plugin_tables;
 pub mod replay;
 mod screen;
 mod shorten;
+pub mod simulations;
 pub mod table;
 mod text;
 mod watch;

@@ -50,6 +50,7 @@ pub fn summary(
         devices(summary, screen),
         profiles(summary, length, screen),
         metrics(summary, length, screen),
+        crate::simulations::text(summary, length, screen),
         crate::plugin_tables::for_terminal(summary, length, screen),
         summary.watch.as_ref().map(|it| watched(it, length, screen)).unwrap_or_default(),
         summary.notes.iter().map(note).collect(),
@@ -214,6 +215,6 @@ fn watched(found: &analysis::watch::Watch, length: Length, screen: Screen) -> St
     screen.table(&watch::HEADER, rows) + &screen.paint(&watch::headline(found), ink) + "\n"
 }
 
-fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {
+pub(crate) fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {
     (count > shown).then(|| vec![format!("{indent}... and {} more", count - shown)])
 }

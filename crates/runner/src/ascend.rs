@@ -12,13 +12,13 @@ use crate::config::{Config, Data, Mode};
 const SYSTEM_WORKSPACE_BYTES: u64 = 32 << 20;
 const PIECE_BYTES: u64 = 16 << 20;
 
-pub fn run(config: &Config) -> Result<()> {
+pub fn run(config: &Config, mode: Mode) -> Result<()> {
     if let Some(capture) = &config.capture {
-        return crate::replay::ascend::run_once(config, capture, Mode::Device);
+        return crate::replay::ascend::run_once(config, capture, mode);
     }
     let image = fs::read(&config.kernel_path)
         .with_context(|| format!("cannot read {}", config.kernel_path.display()))?;
-    let device = Device::open(config.device)?;
+    let device = Device::open(mode, config.device)?;
     let allocate = |bytes| device.padded(bytes);
     let filled = |data: &Data| {
         let address = allocate(data.bytes)?;

@@ -23,5 +23,6 @@ mod probes;
 mod queue;
 mod records;
 mod settings;
+mod simulator;
 mod sqe;
 mod tally;

@@ -18,6 +18,7 @@ use crate::run::children;
 /// The version of the capture that this release writes.
 pub const FORMAT: u32 = 1;
 pub const FILE: &str = "launch.capture";
+pub const CONFIG_FILE: &str = "config.json";
 
 const FOLDER: &str = "captures";
 const MAGIC: &[u8; 12] = b"kernscope-c\n";
@@ -115,7 +116,7 @@ fn side_files(launch: &Launch) -> Vec<(&'static str, Vec<u8>)> {
                 "mode": "onboard", "kernel_name": it.kernel, "kernel_path": "kernel.o",
                 "magic": it.magic(), "blockdim": it.blocks, "device_id": 0, "capture": FILE,
             });
-            vec![("kernel.o", it.binary.to_vec()), ("config.json", format!("{config:#}\n").into())]
+            vec![("kernel.o", it.binary.to_vec()), (CONFIG_FILE, format!("{config:#}\n").into())]
         }
     }
 }

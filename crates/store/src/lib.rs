@@ -16,10 +16,11 @@ mod part_writer;
 mod probed;
 mod rows;
 mod run;
+pub mod simulator;
 pub mod watch;
 
 pub use error::{Error, Result};
-pub use folder::RunFolder;
+pub use folder::{RunFolder, create_folder};
 pub use model::*;
 pub use orders::{Order, Orders};
 pub use part_reader::{Block, Part};

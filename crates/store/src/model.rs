@@ -20,7 +20,7 @@ pub struct Manifest {
     pub outcome: Option<Outcome>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProfileOptions {
     pub kernel_name: Option<String>,
     /// With `--mstx`: the messages of `--mstx-include`, or none for any range.
@@ -38,6 +38,9 @@ pub struct ProfileOptions {
     /// No groups were named, so each dump gives those that it was collected for.
     #[serde(default)]
     pub metrics_as_collected: bool,
+    /// Whether the program ran on Ascend's simulator, which times only the selected launches.
+    #[serde(default)]
+    pub simulator: bool,
     /// From `--custom-input`, by id.
     #[serde(default)]
     pub stamp_names: Option<BTreeMap<u32, String>>,

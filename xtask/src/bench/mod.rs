@@ -7,6 +7,7 @@ mod cuda;
 mod measure;
 mod opencl;
 mod reports;
+mod simulator;
 
 use anyhow::{Result, ensure};
 
@@ -23,6 +24,7 @@ const GROUPS: &[Group] = &[
     ("ascend-trace", ascend::trace_cost),
     ("ascend-replay", ascend::replay_cost),
     ("ascend-analysis", ascend::analysis_cost),
+    ("simulator", simulator::analysis),
     ("reports", reports::formats),
     ("diff", reports::diff_gate),
 ];

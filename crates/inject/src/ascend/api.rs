@@ -58,11 +58,12 @@ pub struct Dim3(pub [u32; 3]);
 #[derive(Clone, Copy)]
 pub struct ArgsEx<'a> {
     pub args: In<'a, u8>,
-    host_inputs: In<'a, [u32; 2]>,
+    /// Placeholders, as the tiling is one.
+    pub host_inputs: In<'a, [u32; 2]>,
     pub size: u32,
-    tiling: [u32; 2],
-    host_input_count: u16,
-    has_tiling: u8,
+    pub tiling: [u32; 2],
+    pub host_input_count: u16,
+    pub has_tiling: u8,
     pub on_device: u8,
 }
 

@@ -11,6 +11,8 @@ use crate::host::lock;
 #[derive(Clone, Copy)]
 pub enum Arguments<'a> {
     OnHost(In<'a, u8>, usize),
+    /// On the host too, with placeholders: where an address goes, and what it points to.
+    Placed(In<'a, u8>, usize, In<'a, [u32; 2]>, usize),
     OnDevice(Address, usize),
     Either(In<'a, ArgsEx<'a>>),
     /// A pointer to each of the function's parameters.
@@ -43,20 +45,12 @@ impl Appended {
 }
 
 impl Arguments<'_> {
-    /// Their [bytes](Self::bytes), without the address that leads those on the device.
-    pub fn own_bytes(self) -> Option<Vec<u8>> {
-        let is_on_device = match self {
-            Self::Either(pointer) => pointer.get()?.on_device != 0,
-            _ => matches!(self, Self::OnDevice(..)),
-        };
-        self.bytes()
-            .map(|mut all| all.split_off(if is_on_device { size_of::<Address>() } else { 0 }))
-    }
-
     /// All their bytes, or `None` if they cannot be seen. Reading the device's may wait.
     pub fn bytes(self) -> Option<Vec<u8>> {
         match self {
-            Self::OnHost(bytes, size) => Some(bytes.bytes(size).into()),
+            Self::OnHost(bytes, size) | Self::Placed(bytes, size, ..) => {
+                Some(bytes.bytes(size).into())
+            }
             Self::OnDevice(address, size) => {
                 // The kernel may also write to them.
                 let mut bytes = address.to_ne_bytes().to_vec();
@@ -91,6 +85,50 @@ impl Arguments<'_> {
                     all.add(unsafe { std::slice::from_raw_parts(address as *const u8, size) });
                 }
                 Some(all.bytes)
+            }
+            Self::Unknown => None,
+        }
+    }
+
+    /// The bytes that the kernel gets, and their placeholders.
+    pub fn layout(self, ffts_address: Option<u64>) -> Option<(Vec<u8>, Vec<[u32; 2]>)> {
+        let plain = |bytes| Some((bytes, Vec::new()));
+        match self {
+            Self::OnHost(..) => plain(self.bytes()?),
+            Self::Placed(_, _, places, count) => {
+                Some((self.bytes()?, places.items(count).collect()))
+            }
+            // Their own address leads what was read.
+            Self::OnDevice(..) => plain(self.bytes()?.split_off(size_of::<Address>())),
+            Self::Either(pointer) => match pointer.get()? {
+                it @ ArgsEx { on_device: 0, .. } => Some((self.bytes()?, it.placeholders())),
+                it => Self::OnDevice(it.args.address() as Address, it.size as usize).layout(None),
+            },
+            Self::Array(function, values) => {
+                let (mut bytes, count) =
+                    (Vec::new(), ask(|count| rtFunctionGetParamCount(function, count)).ok()?);
+                for (index, value) in values.items(count).enumerate() {
+                    let mut offset = 0;
+                    let size = ask(|size| {
+                        rtFunctionGetParamInfo(function, index, Out::of(&mut offset), size)
+                    })
+                    .ok()?;
+                    bytes.resize(bytes.len().max(offset + size), 0);
+                    bytes[offset..][..size].copy_from_slice(value.bytes(size));
+                }
+                plain(bytes)
+            }
+            Self::Handle(handle) => {
+                handles()
+                    .get(&handle)
+                    .filter(|it| it.updated.is_empty() && it.buffers.is_empty())?;
+                plain(
+                    ffts_address
+                        .into_iter()
+                        .flat_map(u64::to_ne_bytes)
+                        .chain(self.bytes()?)
+                        .collect(),
+                )
             }
             Self::Unknown => None,
         }

@@ -30,21 +30,19 @@ pub struct Launch<'a> {
     pub subject: Subject<'a>,
     pub grid: Grid,
     pub stream: Stream,
-    pub extras: Extras<'a>,
+    pub extras: Extras,
 }
 
 /// What else it takes to make the launch with another binary.
 #[derive(Clone, Copy, Default)]
-pub struct Extras<'a> {
-    pub placeholders: In<'a, [u32; 2]>,
-    pub placeholder_count: usize,
+pub struct Extras {
     /// A launch has one of these two kinds of settings, or none.
     pub attributes: Opaque,
     pub task_config: Opaque,
     pub shared_bytes: usize,
 }
 
-impl<'a> Launch<'a> {
+impl Launch<'_> {
     #[inline(always)]
     pub fn with_attributes(self, attributes: Opaque) -> Self {
         Self { extras: Extras { attributes, ..self.extras }, ..self }
@@ -53,15 +51,6 @@ impl<'a> Launch<'a> {
     #[inline(always)]
     pub fn with_task_config(self, task_config: Opaque) -> Self {
         Self { extras: Extras { task_config, ..self.extras }, ..self }
-    }
-
-    #[inline(always)]
-    pub fn with_placeholders(
-        self,
-        placeholders: In<'a, [u32; 2]>,
-        placeholder_count: usize,
-    ) -> Self {
-        Self { extras: Extras { placeholders, placeholder_count, ..self.extras }, ..self }
     }
 }
 

@@ -6,6 +6,7 @@ mod counters;
 mod family;
 mod ids;
 pub mod probes;
+pub mod simulator;
 mod task_log;
 
 pub use collected::{Collected, CollectedPass, CounterPlan, Events};

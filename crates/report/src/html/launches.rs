@@ -1,19 +1,52 @@
 //! The page's profiled launches.
 
+use std::collections::HashMap;
+
 use analysis::picture::Picture;
+use analysis::simulator::SimulationResult;
 use analysis::{ProfileResult, Summary};
 use serde_json::{Value, json};
 use store::Run;
 
 use super::kernels::SHORT_NAME;
-use crate::shorten;
 use crate::text::{metric, verdict, work_sizes};
+use crate::{shorten, simulations};
+
+const CORES_SHOWN: usize = 12;
 
 pub fn data(run: &Run, summary: &Summary) -> impl ExactSizeIterator<Item = Value> {
-    summary.profiles.iter().map(|it| profile(run, it))
+    let simulations: HashMap<_, _> =
+        summary.simulations.iter().map(|it| (&it.folder, it)).collect();
+    // Logs that were exported belong to no profile.
+    let exported = if summary.profiles.is_empty() { summary.simulations.len() } else { 0 };
+    (0..summary.profiles.len() + exported).map(move |index| match summary.profiles.get(index) {
+        None => simulated(&summary.simulations[index]),
+        Some(it) => match simulations.get(&it.folder) {
+            Some(simulation) if run.is_of_simulator() => simulated(simulation),
+            simulation => profile(run, it, simulation.copied()),
+        },
+    })
 }
 
-fn profile(run: &Run, profile: &ProfileResult) -> Value {
+fn simulated(launch: &SimulationResult) -> Value {
+    let mut picture = Picture::default();
+    picture.add_simulation(launch);
+    json!({
+        "short": shorten::name(&simulations::name(launch), SHORT_NAME),
+        "facts": [],
+        "duration_ns": launch.duration_ns,
+        "notes": Vec::from_iter(simulation_notes(launch)),
+        "metrics": [],
+        "tables": simulations::tables(launch, CORES_SHOWN),
+        "picture": picture,
+    })
+}
+
+fn simulation_notes(launch: &SimulationResult) -> impl Iterator<Item = String> {
+    [format!("It {}.", simulations::outcome(launch))].into_iter().chain(launch.notes.clone())
+}
+
+fn profile(run: &Run, profile: &ProfileResult, simulation: Option<&SimulationResult>) -> Value {
     let metrics =
         profile.metrics.iter().map(|(name, &value)| [name.clone(), metric(name, Some(value))]);
     let reason = profile.reason.iter().map(|why| format!("It was not replayed: {why}."));
@@ -23,6 +56,8 @@ fn profile(run: &Run, profile: &ProfileResult) -> Value {
     picture
         .advice
         .splice(..0, analysis::findings::about_roof(profile).map(|(_, usual)| usual.into()));
+    simulation.inspect(|it| picture.add_simulation(it));
+    let of_simulation = simulation.into_iter().flat_map(simulation_notes);
     json!({
         "short": shorten::name(&profile.demangled, SHORT_NAME),
         "facts": [
@@ -33,9 +68,9 @@ fn profile(run: &Run, profile: &ProfileResult) -> Value {
         "duration_ns": profile.duration_ns,
         "spread_ns": profile.spread_ns,
         "verdict": profile.roofline.as_ref().map(verdict),
-        "notes": Vec::from_iter(reason.chain(profile.notes.iter().cloned()).chain(why)),
+        "notes": Vec::from_iter(reason.chain(profile.notes.iter().cloned()).chain(why).chain(of_simulation)),
         "metrics": Vec::from_iter(metrics),
-        "tables": [],
+        "tables": Vec::from_iter(simulation.into_iter().flat_map(|it| simulations::tables(it, CORES_SHOWN))),
         "picture": picture,
     })
 }

@@ -74,12 +74,12 @@ pub(super) fn parameter_bytes(captured: &capture::Ascend) -> usize {
 
 impl<'a> Ascend<'a> {
     pub fn new(
-        _mode: Mode,
+        mode: Mode,
         id: i32,
         captured: &'a capture::Ascend,
         memories: &'a [Memory],
     ) -> Result<Self> {
-        let (device, mut moves) = (Device::open(id)?, Vec::new());
+        let (device, mut moves) = (Device::open(mode, id)?, Vec::new());
         let all = Vec::from_iter(memories.iter().map(addresses));
         // A tensor may go on into a range that is mapped right behind its own.
         for adjoining in all.chunk_by(|a, b| a.end == b.start) {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::CStr;
 
 use crate::ascend::api::*;
-use crate::ascend::arguments::Arguments::{self, Array, Either, Handle, OnHost, Unknown};
+use crate::ascend::arguments::Arguments::{self, Array, Either, Handle, OnHost, Placed, Unknown};
 use crate::ascend::kernels::Code;
 use crate::ascend::launch::{Extras, Launch, Subject, grid, launch, launch_apart};
 use crate::ascend::profile::MC2_IS_NEXT;
@@ -92,11 +92,11 @@ status_hooks! {
         launch(core(function, blocks, Handle(args), stream), |on| real(function, blocks, on, config, args, reserved))
     }
     fn aclrtLaunchKernelWithHostArgsImpl(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: usize, places: In<[u32; 2]>, count: usize) {
-        let described = core(function, blocks, OnHost(args, size), stream).with_attributes(config).with_placeholders(places, count);
+        let described = core(function, blocks, Placed(args, size, places, count), stream).with_attributes(config);
         launch(described, |on| real(function, blocks, on, config, args, size, places, count))
     }
     fn rtsLaunchKernelWithHostArgs(function: Function, blocks: u32, stream: Stream, config: Opaque, args: In<u8>, size: u32, places: In<[u32; 2]>, count: u32) {
-        let described = core(function, blocks, OnHost(args, size as usize), stream).with_attributes(config).with_placeholders(places, count as usize);
+        let described = core(function, blocks, Placed(args, size as usize, places, count as usize), stream).with_attributes(config);
         launch(described, |on| real(function, blocks, on, config, args, size, places, count))
     }
     fn aclrtLaunchKernelWithArgsArrayImpl | rtLaunchKernelWithArgsArray(function: Function, blocks: u32, stream: Stream, config: Opaque, args: Pointers) {
@@ -119,12 +119,12 @@ status_hooks! {
     }
     fn aclrtLaunchSIMTKernelWithHostArgsImpl(function: Function, blocks: Dim3, threads: Dim3, shared: usize, stream: Stream, config: Opaque,
             args: In<u8>, size: usize, places: In<[u32; 2]>, count: usize) {
-        let described = simt(function, blocks, threads, shared, OnHost(args, size), stream).with_attributes(config).with_placeholders(places, count);
+        let described = simt(function, blocks, threads, shared, Placed(args, size, places, count), stream).with_attributes(config);
         launch(described, |on| real(function, blocks, threads, shared, on, config, args, size, places, count))
     }
     fn rtLaunchSIMTKernelWithHostArgs(function: Function, blocks: Dim3, threads: Dim3, shared: usize, stream: Stream, config: Opaque,
             args: In<u8>, size: u32, places: In<[u32; 2]>, count: u32) {
-        let described = simt(function, blocks, threads, shared, OnHost(args, size as usize), stream).with_attributes(config).with_placeholders(places, count as usize);
+        let described = simt(function, blocks, threads, shared, Placed(args, size as usize, places, count as usize), stream).with_attributes(config);
         launch(described, |on| real(function, blocks, threads, shared, on, config, args, size, places, count))
     }
 

@@ -4,9 +4,8 @@ use protocol::capture::{Ascend, Launch, Wanted};
 use protocol::probes::Shape;
 
 use super::lane::{self, Lane};
-use super::{Candidate, describe, inspect, relaunch};
+use super::{Candidate, describe, inspect};
 use crate::ascend::api::*;
-use crate::ascend::arguments::{Arguments, handles};
 use crate::engine::capture::{Capturable, Reader};
 use crate::engine::{Allocation, Allocations, Closed, Declined, DeviceMemory, Profiler};
 use crate::engine::{Reach, Snapshot};
@@ -43,8 +42,7 @@ pub fn prepare<'a>(
     let is_mixed = cube != 0 && vector != 0;
     let ffts_address =
         is_mixed.then(|| ask(|address| rtGetC2cCtrlAddr(address, Out::of(&mut 0))).ok()).flatten();
-    let (arguments, placeholders) = relaunch::flat(candidate)
-        .or_else(|| Some((appended(candidate.arguments, ffts_address)?, Vec::new())))
+    let (arguments, placeholders) = (candidate.arguments.layout(ffts_address))
         .ok_or("only the runtime knows the layout of its arguments")?;
 
     let (all, roots) = inspect::memory_of(candidate)?;
@@ -63,13 +61,6 @@ pub fn prepare<'a>(
         tables: reach.blocks,
     };
     Ok((Launch::Ascend(launch), AtRest { candidate, all, roots, reached, _closed }))
-}
-
-/// The bytes behind a handle, if they were only appended.
-fn appended(arguments: Arguments, ffts_address: Option<u64>) -> Option<Vec<u8>> {
-    let Arguments::Handle(handle) = arguments else { return None };
-    handles().get(&handle).filter(|it| it.updated.is_empty() && it.buffers.is_empty())?;
-    Some(ffts_address.into_iter().flat_map(u64::to_ne_bytes).chain(arguments.bytes()?).collect())
 }
 
 impl Capturable for AtRest<'_> {

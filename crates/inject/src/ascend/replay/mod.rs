@@ -11,6 +11,7 @@ mod observer;
 mod passes;
 mod range;
 mod relaunch;
+mod simulation;
 mod stamps;
 pub mod watch;
 
@@ -22,6 +23,7 @@ use self::lane::{Lane, refused};
 pub use self::observer::Observer;
 use self::passes::{Passes, Queued};
 pub use self::range::Range;
+pub use self::simulation::Simulation;
 use super::api::*;
 use super::arguments::Arguments;
 use super::kernels::{Code, Found};
@@ -38,7 +40,7 @@ pub struct Candidate<'a> {
     pub grid: Grid,
     pub stream: Stream,
     pub arguments: Arguments<'a>,
-    pub extras: Extras<'a>,
+    pub extras: Extras,
     pub again: &'a dyn Fn(Stream) -> Status,
 }
 

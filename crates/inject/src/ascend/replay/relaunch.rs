@@ -43,34 +43,9 @@ impl Widened {
     }
 }
 
-/// The bytes that the kernel gets, and their placeholders.
-pub fn flat(candidate: &Candidate) -> Option<(Vec<u8>, Vec<Placeholder>)> {
-    let (arguments, extras) = (candidate.arguments, candidate.extras);
-    let from_device = || Some((arguments.own_bytes()?, Vec::new()));
-    match arguments {
-        Arguments::OnHost(..) => Some((
-            arguments.bytes()?,
-            extras.placeholders.items(extras.placeholder_count).collect(),
-        )),
-        Arguments::Either(given) if given.get()?.on_device == 0 => {
-            Some((arguments.bytes()?, given.get()?.placeholders()))
-        }
-        Arguments::Either(_) | Arguments::OnDevice(..) => from_device(),
-        Arguments::Array(function, values) => {
-            let mut bytes = Vec::new();
-            let count = ask(|it| rtFunctionGetParamCount(function, it)).ok()?;
-            for (index, value) in values.items(count).enumerate() {
-                let mut offset = 0;
-                let size =
-                    ask(|it| rtFunctionGetParamInfo(function, index, Out::of(&mut offset), it))
-                        .ok()?;
-                bytes.resize(bytes.len().max(offset + size), 0);
-                bytes[offset..offset + size].copy_from_slice(value.bytes(size));
-            }
-            Some((bytes, Vec::new()))
-        }
-        Arguments::Handle(_) | Arguments::Unknown => None,
-    }
+/// What the runtime puts around the arguments behind a handle cannot be told for sure.
+fn flat(candidate: &Candidate) -> Option<(Vec<u8>, Vec<Placeholder>)> {
+    Some(candidate.arguments).filter(|it| !matches!(it, Arguments::Handle(_)))?.layout(None)
 }
 
 pub fn magic_of(candidate: &Candidate) -> u32 {

@@ -102,7 +102,8 @@ impl Watchable for Watching<'_> {
 
     /// Each word of 8 bytes counts as an argument. A buffer ends where another argument's starts.
     fn pointers(&self) -> Option<Vec<Pointer>> {
-        let bytes = self.arguments.own_bytes()?;
+        let bytes =
+            self.arguments.layout(None).map(|it| it.0).or_else(|| self.arguments.bytes())?;
         let mut memory = memory();
         let all = memory.seen_from(self.npu.user_id);
         let words = || engine::addresses_in(&bytes);

@@ -1,0 +1,8 @@
+//! Simulator mode, from the command line to the files.
+
+mod bad_logs;
+mod features;
+mod oracle;
+mod results;
+mod runs;
+mod timeline_detail;
