@@ -11,6 +11,7 @@ use crate::{PluginTable, ProfileResult, Variant, ascend, cuda};
 
 /// What the trace says of the program's own launch.
 pub struct Selected {
+    pub rank: u32,
     pub variant: Option<Variant>,
     pub traced_ns: Option<u64>,
 }
@@ -59,12 +60,12 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
     let mut result = ProfileResult {
         kernel: profile.kernel.clone(),
         demangled: demangle(&profile.kernel),
+        rank: selected.rank,
         pid: profile.pid,
         device: profile.device,
         variant: selected.variant,
         folder: folder.to_string_lossy().into(),
-        capture: store::capture::of_profile(&run.path, profile.id, &profile.kernel)
-            .and_then(|it| Some(it.strip_prefix(&run.path).ok()?.to_string_lossy().into())),
+        capture: profile.capture.as_ref().map(|it| it.to_string_lossy().into()),
         replayed: profile.reason.is_none(),
         reason: profile.reason.clone(),
         duration_ns: timing

@@ -32,6 +32,8 @@ pub struct Summary {
     pub profiles: Vec<ProfileResult>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub watch: Option<crate::watch::Watch>,
+    #[serde(flatten)]
+    pub job: crate::ranks::Job,
     /// Launches on Ascend's simulator.
     pub simulations: Vec<crate::simulator::SimulationResult>,
 }
@@ -122,6 +124,7 @@ pub struct DeviceResult {
 pub struct ProfileResult {
     pub kernel: String,
     pub demangled: String,
+    pub rank: u32,
     pub pid: u32,
     pub device: u32,
     #[serde(flatten)]

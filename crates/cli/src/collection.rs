@@ -11,6 +11,7 @@ use instrument::Instrumenter;
 use protocol::settings::Settings;
 use store::{Outcome, RunFolder};
 
+use crate::job::Job;
 use crate::program::{Ending, Killer, Program};
 use crate::schedule::Schedule;
 
@@ -21,6 +22,7 @@ pub struct Launcher {
     pub timeout: Option<Duration>,
     pub instrumenter: Arc<Instrumenter>,
     pub schedule: Schedule,
+    pub job: Job,
 }
 
 impl Launcher {
@@ -29,8 +31,16 @@ impl Launcher {
         variables: Vec<(&'static str, OsString)>,
         instrumenter: Instrumenter,
     ) -> Self {
-        let (unset, timeout, schedule) = Default::default();
-        Self { command, variables, unset, timeout, instrumenter: instrumenter.into(), schedule }
+        let (unset, timeout, schedule, job) = Default::default();
+        Self {
+            command,
+            variables,
+            unset,
+            timeout,
+            instrumenter: instrumenter.into(),
+            schedule,
+            job,
+        }
     }
 
     /// The folder is removed if the program cannot be started.
@@ -41,7 +51,9 @@ impl Launcher {
     ) -> Result<(Ending, Outcome)> {
         let start = || {
             let mut command = Command::new(&self.command[0]);
-            command.args(&self.command[1..]).envs(self.variables.clone());
+            let (variables, arguments) = self.job.for_worker();
+            command.args(&self.command[1..]).args(arguments);
+            command.envs(variables).envs(self.variables.clone());
             self.unset.iter().for_each(|name| _ = command.env_remove(name));
             if settings.profile.is_some() {
                 command.env(protocol::ascend::TASK_QUEUE_VARIABLE, "0");
@@ -56,7 +68,8 @@ impl Launcher {
                 self.instrumenter.clone(),
                 move || on_finished.kill(),
             );
-            let kept = self.schedule.keep(collector.remote(), folder.path())?;
+            collector.follow(self.job.policy.clone());
+            let kept = self.schedule.keep(collector.remote(), folder.whole())?;
             command.env(protocol::SOCKET_VARIABLE, collector.socket_name());
             anyhow::Ok((Program::start(&mut command, killer)?, collector, kept))
         };
@@ -68,6 +81,6 @@ impl Launcher {
         problems
             .extend(served.err().map(|cause| format!("the program could not be served: {cause}")));
         let notes = note.into_iter().map(String::from).collect();
-        Ok((ending, Outcome { exit_status: ending.status, notes, problems }))
+        Ok((ending, Outcome { exit_status: ending.status, notes, problems, killed: ending.killed }))
     }
 }

@@ -1,16 +1,18 @@
 //! `trace` and `profile`: run a program under the library, store the run, and sum it up.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use instrument::Instrumenter;
 use protocol::settings::Settings;
-use store::{Outcome, RunFolder};
+use store::{Outcome, Run, RunFolder};
 
 use crate::application::Application;
 use crate::args::{ProfileOptions, Replay, Target};
 use crate::collection::Launcher;
+use crate::job::Job;
 use crate::program::Ending;
 use crate::simulator::timeline_detail;
 use crate::{library, probes, results, say, settings};
@@ -19,13 +21,16 @@ use crate::{library, probes, results, say, settings};
 pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathBuf)> {
     let words = target.command.iter().map(|word| word.to_string_lossy().into()).collect();
     let (variables, cache) = (library::variables()?, library::cache_folder()?);
+    let job = Job::new(&target.job)?;
     let options = profile.as_ref();
-    let folder = Arc::new(RunFolder::create(&target.output, words, options.map(settings::stored))?);
+    let folder =
+        Arc::new(job.create_folder(&target.output, words, options.map(settings::stored))?);
     let wanted = probes::wanted(target.keep_builds, options);
     let probes = wanted.settings();
     let instrumenter = Instrumenter::new(wanted, &cache, folder.path(), |it| say(it));
     let launcher = Launcher {
         schedule: target.schedule,
+        job,
         ..Launcher::new(target.command, variables, instrumenter)
     };
     let again = options.filter(|it| it.replay_mode == Replay::Application);
@@ -65,15 +70,12 @@ pub fn conclude(folder: &RunFolder, ending: Ending, outcome: Outcome, console: b
 }
 
 /// Traces a child of our own into a run below `scratch`, and prints nothing of it.
-pub fn quietly(
-    command: Vec<std::ffi::OsString>,
-    scratch: &std::path::Path,
-) -> Result<(crate::program::Ending, store::Run)> {
+pub fn quietly(command: Vec<OsString>, scratch: &Path) -> Result<(Ending, Run)> {
     let (variables, cache) = (library::variables()?, library::cache_folder()?);
     let folder = Arc::new(RunFolder::create(scratch, Vec::new(), None)?);
     let instrumenter = Instrumenter::new(Default::default(), &cache, folder.path(), |_| ());
     let launcher = Launcher::new(command, variables, instrumenter);
     let (ending, outcome) = launcher.collect(&folder, Settings::default())?;
     folder.close(outcome)?;
-    Ok((ending, store::Run::open(folder.path())?))
+    Ok((ending, Run::open(folder.path())?))
 }

@@ -5,10 +5,12 @@
 
 mod calls;
 mod clock;
+pub mod device_settings;
 mod drain;
 mod dumps;
 mod join;
 mod keeper;
+mod policy;
 pub mod processes;
 mod profiles;
 mod recorder;
@@ -19,5 +21,6 @@ mod simulator;
 mod sites;
 mod task_log;
 
+pub use policy::Policy;
 pub use remote::Remote;
 pub use server::{Collector, Endpoint};

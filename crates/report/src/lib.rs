@@ -13,6 +13,7 @@ pub mod msopprof;
 pub mod parquet;
 pub mod perfetto;
 pub mod plugin_tables;
+mod ranks;
 pub mod replay;
 mod screen;
 mod shorten;

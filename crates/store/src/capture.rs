@@ -45,9 +45,9 @@ pub fn folder(run: &Path) -> PathBuf {
     run.join(FOLDER)
 }
 
-/// The folder of a profile's capture, if it has one.
-pub fn of_profile(run: &Path, profile: u32, kernel: &str) -> Option<PathBuf> {
-    Some(place(run, profile, kernel)).filter(|it| it.exists())
+/// The folder of a profile's capture, relative to the run, if it has one.
+pub(crate) fn of_profile(run: &Path, profile: u32, kernel: &str) -> Option<PathBuf> {
+    Some(place(Path::new(""), profile, kernel)).filter(|it| run.join(it).exists())
 }
 
 fn place(run: &Path, profile: u32, kernel: &str) -> PathBuf {
@@ -127,12 +127,12 @@ impl Reader {
         if !path.is_dir() {
             return Ok(path.into());
         }
-        let is_parent = |it: &PathBuf| it.join(crate::MANIFEST_FILE).exists();
-        let run = match children(path)?.iter().any(is_parent) {
+        let is_run = |it: &PathBuf| it.join(crate::MANIFEST_FILE).exists();
+        let run = match !is_run(&path.into()) && children(path)?.iter().any(is_run) {
             true => crate::run::newest(path)?,
             false => path.into(),
         };
-        let entries = WalkDir::new(&run).max_depth(3).sort_by_file_name().into_iter();
+        let entries = WalkDir::new(&run).max_depth(4).sort_by_file_name().into_iter();
         let entries = entries.filter_entry(|it| {
             it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".")
         });

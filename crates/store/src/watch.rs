@@ -41,8 +41,7 @@ impl Options {
 
     /// `None` for a run without `--watch`.
     pub fn read(run: &Path) -> Result<Option<Self>> {
-        let file = run.join(FOLDER).join(OPTIONS_FILE);
-        file.exists().then(|| read_json(&file)).transpose()
+        folders(run)?.first().map(|it| read_json(&run.join(it).join(OPTIONS_FILE))).transpose()
     }
 }
 
@@ -52,11 +51,16 @@ impl Log {
     }
 
     pub fn all(run: &Path) -> Result<Vec<Self>> {
-        let log = |path: PathBuf| {
-            let (part, pid) = path.file_name()?.to_str()?.split_once('-')?;
-            Some(Self::of(run, part.parse().ok()?, pid.parse().ok()?))
-        };
-        Ok(children(&run.join(FOLDER))?.into_iter().filter_map(log).collect())
+        let mut logs = Vec::new();
+        for folder in folders(run)? {
+            let log = |path: PathBuf| {
+                let name = path.file_name()?.to_str()?;
+                let pid = name.split_once('-')?.1.parse().ok()?;
+                Some(Self { pid, run: run.into(), folder: folder.join(name) })
+            };
+            logs.extend(children(&run.join(&folder))?.into_iter().filter_map(log));
+        }
+        Ok(logs)
     }
 
     /// The file, relative to the run, of a buffer that has changed `version` times.
@@ -99,4 +103,11 @@ impl Log {
 /// What the start or the end of a watch matches.
 pub fn names(text: &str) -> std::result::Result<NamePatterns, &'static str> {
     NamePatterns::parse_whole(text.as_bytes())
+}
+
+/// The run's own, or those of its ranks, relative to it.
+fn folders(run: &Path) -> Result<Vec<PathBuf>> {
+    let below = children(run)?.into_iter().filter_map(|it| it.file_name().map(PathBuf::from));
+    let all = [PathBuf::new()].into_iter().chain(below).map(|it| it.join(FOLDER));
+    Ok(all.filter(|it| run.join(it).join(OPTIONS_FILE).exists()).collect())
 }

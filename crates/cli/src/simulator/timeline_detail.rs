@@ -31,9 +31,11 @@ pub fn add(
     let mut simulator =
         Simulator { run: &run, options, variables, interrupted: ending.interrupted };
     for (place, profile) in &run.profiles {
-        let simulated = capture::of_profile(&run.path, profile.id, &profile.kernel)
+        let simulated = (profile.capture.as_ref())
             .context("it was not captured; only a direct launch on an Ascend NPU can be")
-            .and_then(|it| simulator.run(&it, &run.path.join(place), &profile.kernel));
+            .and_then(|it| {
+                simulator.run(&run.path.join(it), &run.path.join(place), &profile.kernel)
+            });
         outcome.problems.extend(
             simulated
                 .err()

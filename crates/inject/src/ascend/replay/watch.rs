@@ -39,12 +39,10 @@ pub fn before<'a>(profiler: Profiler, launch: &Launch<'a>, is_mc2: bool) -> Opti
         (Subject::Core(_, arguments), Some(found)) => {
             (arguments, inspect::refuse_if_collective(&found, is_mc2))
         }
-        _ => (
-            Arguments::Unknown,
-            engine::decline_collective(kernel, &[inspect::COLLECTIVES, SERVERS].concat()),
-        ),
+        _ => (Arguments::Unknown, engine::decline_collective(kernel)),
     };
-    let waits_for_peer = is_mc2 || allowed.is_err();
+    let name = String::from_utf8_lossy(kernel.name).to_ascii_lowercase();
+    let waits_for_peer = is_mc2 || allowed.is_err() || SERVERS.iter().any(|it| name.contains(it));
     let side = Watching { profiler, context, npu, stream, arguments, waits_for_peer };
     in_context(context, || check.before(&side));
     Some(Turn(check, side))
