@@ -226,7 +226,7 @@ mod tests {
         fn damage_is_refused_or_changes_nothing(
             bytes in prop::collection::vec(0..4u8, 1..900),
             at: prop::sample::Index,
-            bit in 0..8,
+            bit in 0..8u8,
         ) {
             let run = tempfile::tempdir().unwrap();
             let mut writer = Writer::create(run.path(), 1, "k").unwrap();
@@ -241,7 +241,7 @@ mod tests {
             let at = at.index(stored.len());
             fs::write(&file, &stored[..at]).unwrap();
             prop_assert!(read_all(&file).is_err());
-            stored[at] ^= 1 << bit;
+            stored[at] ^= 1u8 << bit;
             fs::write(&file, &stored).unwrap();
             prop_assert!(read_all(&file).ok().is_none_or(|it| it == whole));
         }

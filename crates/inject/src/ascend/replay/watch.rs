@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use protocol::rank::ASCEND_COLLECTIVES;
 use protocol::record::Runtime;
 
 use super::inspect;
@@ -39,10 +40,12 @@ pub fn before<'a>(profiler: Profiler, launch: &Launch<'a>, is_mc2: bool) -> Opti
         (Subject::Core(_, arguments), Some(found)) => {
             (arguments, inspect::refuse_if_collective(&found, is_mc2))
         }
-        _ => (Arguments::Unknown, engine::decline_collective(kernel)),
+        _ => (
+            Arguments::Unknown,
+            engine::decline_collective(kernel, &[ASCEND_COLLECTIVES, SERVERS].concat()),
+        ),
     };
-    let name = String::from_utf8_lossy(kernel.name).to_ascii_lowercase();
-    let waits_for_peer = is_mc2 || allowed.is_err() || SERVERS.iter().any(|it| name.contains(it));
+    let waits_for_peer = is_mc2 || allowed.is_err();
     let side = Watching { profiler, context, npu, stream, arguments, waits_for_peer };
     in_context(context, || check.before(&side));
     Some(Turn(check, side))
