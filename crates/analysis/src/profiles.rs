@@ -65,6 +65,7 @@ pub fn result(run: &Run, folder: &Path, profile: &Profile, selected: Selected) -
         device: profile.device,
         variant: selected.variant,
         folder: folder.to_string_lossy().into(),
+        capture: profile.capture.as_ref().map(|it| it.to_string_lossy().into()),
         replayed: profile.reason.is_none(),
         reason: profile.reason.clone(),
         duration_ns: timing

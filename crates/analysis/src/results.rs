@@ -30,6 +30,8 @@ pub struct Summary {
     pub marks: Vec<MarkResult>,
     pub devices: Vec<DeviceResult>,
     pub profiles: Vec<ProfileResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watch: Option<crate::watch::Watch>,
     #[serde(flatten)]
     pub job: crate::ranks::Job,
     /// Launches on Ascend's simulator.
@@ -135,6 +137,9 @@ pub struct ProfileResult {
     #[serde(flatten)]
     pub variant: Option<Variant>,
     pub folder: String,
+    /// Like `folder`, relative to the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capture: Option<String>,
     pub replayed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,

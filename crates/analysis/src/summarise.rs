@@ -40,6 +40,7 @@ pub fn summarise(run: &Run) -> Summary {
     totals.counts = scan(run, &routes, totals.subjects.len());
     let mut problems = [&run.problems[..], &totals.counts.problems].concat();
 
+    let watch = crate::watch::Watch::of(run, &mut problems);
     if run.is_of_simulator() {
         totals.counts.untimed_launches.remove(&NoTime::Unavailable);
     }
@@ -78,6 +79,7 @@ pub fn summarise(run: &Run) -> Summary {
         ranges,
         marks,
         profiles,
+        watch,
         devices: totals.devices(mode == Mode::Trace && run.profiles.is_empty()),
         simulations: Vec::from_iter(
             run.simulations.iter().map(|it| SimulationResult::of(&it.0, &it.1)),

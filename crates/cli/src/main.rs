@@ -4,6 +4,7 @@
 
 mod application;
 mod args;
+mod captures;
 mod collection;
 mod control;
 mod custom_input;
@@ -16,6 +17,7 @@ mod probes;
 mod profile;
 mod program;
 mod record;
+mod replay;
 mod results;
 mod schedule;
 mod settings;
@@ -23,6 +25,7 @@ mod show;
 mod simulator;
 mod terminal;
 mod top;
+mod watch;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -42,10 +45,9 @@ fn run() -> anyhow::Result<u8> {
     match args::parse(library::version()) {
         Command::Trace(target) => record::run(target, None).map(|(status, _)| status),
         Command::Profile(request) | Command::Op(request) => profile::run(request),
+        Command::Replay(request) => replay::run(request),
+        Command::RunCapture { folder } => replay::child(&folder),
         Command::RunKernel { config, simulator } => profile::run_kernel(config, simulator),
-        Command::RunCapture { capture, binary } => {
-            simulator::timeline_detail::run_capture(&capture, &binary)
-        }
         Command::Report(report) => show::run(&report).map(|()| 0),
         Command::PluginHost { folder } => instrument::host_plugin(&folder).map(|()| 0),
         Command::OpenclRunner { folder } => instrument::run_opencl(&folder).map(|()| 0),

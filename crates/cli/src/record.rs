@@ -1,12 +1,13 @@
 //! `trace` and `profile`: run a program under the library, store the run, and sum it up.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use instrument::Instrumenter;
 use protocol::settings::Settings;
-use store::{Outcome, RunFolder};
+use store::{Outcome, Run, RunFolder};
 
 use crate::application::Application;
 use crate::args::{ProfileOptions, Replay, Target};
@@ -35,10 +36,17 @@ pub fn run(target: Target, profile: Option<ProfileOptions>) -> Result<(u8, PathB
     let again = options.filter(|it| it.replay_mode == Replay::Application);
     let again = again.map(|options| Application::new(&launcher, options));
 
-    let settings = Settings { profile: options.map(|it| settings::served(it, 0)), probes };
+    let mut settings = Settings { profile: options.map(|it| settings::served(it, 0)), probes };
+    if let Some(watch) = target.watch {
+        watch.stored.write(folder.path())?;
+        settings.profile.get_or_insert_default().watch = Some(watch.served.into());
+    }
     let (mut ending, mut outcome) = launcher.collect(&folder, settings)?;
     if let Some(application) = again {
         ending = application.replay(&folder, ending, &mut outcome);
+    }
+    if options.is_some_and(|it| it.capture) {
+        crate::captures::account_for(&folder, &mut outcome)?;
     }
     outcome.problems.extend(launcher.instrumenter.problems());
     if let Some(options) = options.filter(|it| it.wants_timeline_detail()) {
@@ -59,4 +67,15 @@ pub fn conclude(folder: &RunFolder, ending: Ending, outcome: Outcome, console: b
 
     let succeeded = results::finish(folder, console, !ending.has_failed());
     if ending.has_failed() { ending.status as u8 } else { u8::from(!succeeded) }
+}
+
+/// Traces a child of our own into a run below `scratch`, and prints nothing of it.
+pub fn quietly(command: Vec<OsString>, scratch: &Path) -> Result<(Ending, Run)> {
+    let (variables, cache) = (library::variables()?, library::cache_folder()?);
+    let folder = Arc::new(RunFolder::create(scratch, Vec::new(), None)?);
+    let instrumenter = Instrumenter::new(Default::default(), &cache, folder.path(), |_| ());
+    let launcher = Launcher::new(command, variables, instrumenter);
+    let (ending, outcome) = launcher.collect(&folder, Settings::default())?;
+    folder.close(outcome)?;
+    Ok((ending, Run::open(folder.path())?))
 }

@@ -1,6 +1,7 @@
 //! What the options of `profile` come to, for the program and for the run folder.
 
 use analysis::MetricGroup;
+use protocol::capture::Wanted;
 use protocol::settings::{ProfileSettings, ReplayMode, Selection};
 
 use crate::args::{ProfileOptions, Replay};
@@ -29,10 +30,16 @@ pub fn served(options: &ProfileOptions, run: u32) -> ProfileSettings {
         kill,
         warm_cache,
         cuda_counters: analysis::cuda::counters(&options.aic_metrics),
+        capture: captured(options).filter(|_| run == 0),
+        watch: None,
         ascend_counters: analysis::ascend::counter_plans(&options.aic_metrics),
         simulator: None,
-        capture: options.wants_timeline_detail(),
     }
+}
+
+fn captured(options: &ProfileOptions) -> Option<Wanted> {
+    let for_simulator = options.wants_timeline_detail().then_some(Wanted::Input);
+    options.capture.then_some(Wanted::InputAndOutput).or(for_simulator)
 }
 
 pub fn stored(options: &ProfileOptions) -> store::ProfileOptions {

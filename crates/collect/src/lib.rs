@@ -9,6 +9,7 @@ pub mod device_settings;
 mod drain;
 mod dumps;
 mod join;
+mod keeper;
 mod policy;
 pub mod processes;
 mod profiles;

@@ -6,7 +6,9 @@
 pub mod arena;
 pub mod ascend;
 pub mod bulk;
+pub mod capture;
 pub mod clock;
+pub mod keep;
 pub mod packet;
 pub mod pattern;
 pub mod pick;
@@ -16,6 +18,7 @@ pub mod record;
 pub mod ring;
 pub mod settings;
 pub mod socket;
+pub mod watch;
 
 pub use serde::de::DeserializeOwned;
 

@@ -27,10 +27,11 @@ pub struct ProfileSettings {
     /// CUPTI's names of the counters to read.
     pub cuda_counters: Vec<String>,
     pub ascend_counters: Vec<CounterPlan>,
+    pub capture: Option<crate::capture::Wanted>,
+    /// Under `trace`, it comes with a selection of nothing.
+    pub watch: Option<Box<crate::watch::Settings>>,
     /// Present on Ascend's simulator, where nothing is replayed.
     pub simulator: Option<simulator::Settings>,
-    /// Whether to capture each selected launch on an Ascend device.
-    pub capture: bool,
 }
 
 /// What is run again.

@@ -13,11 +13,13 @@ const SYSTEM_WORKSPACE_BYTES: u64 = 32 << 20;
 const PIECE_BYTES: u64 = 16 << 20;
 
 pub fn run(config: &Config, mode: Mode) -> Result<()> {
+    if let Some(capture) = &config.capture {
+        return crate::replay::ascend::run_once(config, capture, mode);
+    }
     let image = fs::read(&config.kernel_path)
         .with_context(|| format!("cannot read {}", config.kernel_path.display()))?;
     let device = Device::open(mode, config.device)?;
-    // Kernels work in units of 32 bytes, and may touch one more.
-    let allocate = |bytes: u64| device.zeroed(bytes.next_multiple_of(32) + 32);
+    let allocate = |bytes| device.padded(bytes);
     let filled = |data: &Data| {
         let address = allocate(data.bytes)?;
         upload(&device, address, data)
@@ -38,12 +40,8 @@ pub fn run(config: &Config, mode: Mode) -> Result<()> {
     );
     arguments.extend(config.tiling.as_ref().map(filled).transpose()?);
 
-    device.run(
-        (config.magic, image.leak()),
-        (&config.kernel_name, config.tiling_key),
-        config.blocks,
-        &arguments,
-    )?;
+    let kernel = device.load(config.magic, image, &config.kernel_name, config.tiling_key)?;
+    device.run(&kernel, config.blocks, &arguments)?;
     for (output, address) in config.outputs.iter().zip(outputs) {
         download(&device, address, output)
             .with_context(|| format!("cannot write {}", output.path.display()))?;
@@ -51,10 +49,7 @@ pub fn run(config: &Config, mode: Mode) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn in_pieces(
-    bytes: u64,
-    mut act: impl FnMut(u64, &mut [u8]) -> Result<()>,
-) -> Result<()> {
+fn in_pieces(bytes: u64, mut act: impl FnMut(u64, &mut [u8]) -> Result<()>) -> Result<()> {
     let mut piece = vec![0; bytes.min(PIECE_BYTES) as usize];
     let mut offsets = (0..bytes).step_by(PIECE_BYTES as usize);
     offsets.try_for_each(|offset| {

@@ -3,10 +3,9 @@
 
 mod ascend;
 mod cann;
-mod capture;
 mod config;
 mod fields;
+pub mod replay;
 
 pub use ascend::run;
-pub use capture::run as run_capture;
 pub use config::{Config, Mode};

@@ -131,6 +131,9 @@ impl Run {
             }
         }
         self.profiles.sort_by_key(|(_, profile)| profile.id);
+        for (_, profile) in &mut self.profiles {
+            profile.capture = crate::capture::of_profile(&self.path, profile.id, &profile.kernel);
+        }
         Ok(())
     }
 
@@ -149,7 +152,7 @@ impl Run {
     }
 }
 
-fn newest(parent: &Path) -> Result<PathBuf> {
+pub(crate) fn newest(parent: &Path) -> Result<PathBuf> {
     let is_run = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         !name.starts_with('.') && path.join(MANIFEST_FILE).exists()

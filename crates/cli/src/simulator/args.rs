@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
 
 use crate::args::{Profile, words};
 
-const DEVICE_ONLY: [&str; 12] = [
+const DEVICE_ONLY: [&str; 14] = [
     "replay_mode",
     "warm_up",
     "repeat",
@@ -21,6 +21,8 @@ const DEVICE_ONLY: [&str; 12] = [
     "instr_timeline_pipe",
     "custom_input",
     "keep_builds",
+    "capture",
+    "watch",
 ];
 const MOST_MINUTES: u64 = 2880;
 

@@ -42,9 +42,10 @@ pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
         return Some(on_simulator(profiler, settings, context, &candidate, decision));
     }
     let (mut observer, profile) = (None, decision.profile_id());
-    let captured = (profiler.settings.capture && profile != 0).then(|| {
-        in_context(context, || capture::send(profiler, context, &candidate, is_mc2, profile))
-    });
+    if profile != 0 && profiler.settings.capture.is_some() {
+        let prepare = |wanted| capture::prepare(profiler, context, (&candidate, is_mc2), wanted);
+        in_context(context, || decision.capture(prepare));
+    }
     match profiler.settings.replay {
         ReplayMode::Range => decision.join_range(|range: &mut replay::Range| {
             in_context(context, || range.add(profiler, context, &candidate, is_mc2))
@@ -67,8 +68,6 @@ pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
         let Candidate { npu, ref found, grid, .. } = candidate;
         measurement.ascend =
             in_context(context, || replay::described(collected, npu, found, grid, is_mc2));
-        let uncaptured = captured.flatten().and_then(Result::err);
-        measurement.notes.extend(uncaptured.map(|why| format!("It was not captured: {why}.")));
         Ends::watch(profiler, npu)
     });
     Some(Turn { decision, context, ends, observer, simulation: None })
@@ -121,6 +120,7 @@ pub fn of_node(profiler: Profiler, npu: &'static Npu, node: &Node) -> u32 {
     let (Some(found), Work::Kernel { grid, .. }) = (&node.kernel, node.work) else { return 0 };
     let mut decision = profiler.select(npu.device.index, found.kernel, grid);
     decision.decline(IN_GRAPH.into());
+    decision.decline_capture("it runs inside a graph");
     if let Some((measurement, context)) =
         decision.measurement().and_then(|it| Some((it, current_context()?)))
     {

@@ -1,4 +1,4 @@
-//! Launches on Ascend's simulator, and launches that are captured to be run there.
+//! Launches on Ascend's simulator.
 
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ pub struct Settings {
     pub transfers: bool,
 }
 
-/// The controller may take any time over one of these, since it copies logs and memory.
+/// The controller may take any time over one of these, since it copies logs.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     /// A launch that is not selected is next, so the files hold nothing of use.
@@ -30,10 +30,6 @@ pub enum Step {
     Start { profile: u32, launch: Box<Collected>, streamed: bool },
     /// It is idle again.
     Finish { profile: u32 },
-    /// The next bytes of a capture's regions.
-    Memory { profile: u32, bytes: Vec<u8> },
-    /// All of them have been sent.
-    Captured { profile: u32, capture: Box<Capture> },
 }
 
 /// Which log a streamed line belongs to.
@@ -50,24 +46,6 @@ pub const STARTS: u16 = 0;
 pub const ENDS: u16 = 1;
 pub const TRANSFERS: u16 = 2;
 pub const CACHE: u16 = 3;
-
-/// A launch as data, besides its binary and its memory.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Capture {
-    pub kernel: String,
-    pub has_cube_code: bool,
-    pub has_vector_code: bool,
-    pub blocks: u32,
-    pub arguments: Vec<u8>,
-    /// Two offsets into the arguments: at the first goes the device's address of the second.
-    pub placeholders: Vec<[u32; 2]>,
-    /// What the cores of a mixed kernel meet through.
-    pub ffts_address: Option<u64>,
-    /// The start and size of each allocation that it can reach, in rising order.
-    pub regions: Vec<(u64, u64)>,
-    /// The starts and ends of the parts of them that may hold addresses.
-    pub tables: Vec<(u64, u64)>,
-}
 
 /// The reason in the profile of a launch that was simulated to its end.
 pub const RAN_ONCE: &str = "it ran once, on the simulator";

@@ -98,6 +98,7 @@ impl Run {
         let moved = |folder: PathBuf| PathBuf::from_iter([name].into_iter().chain(&folder));
         for (folder, mut profile) in share.profiles {
             renumber(&mut profile.id);
+            profile.capture = profile.capture.map(moved);
             self.profiles.push((moved(folder), profile));
         }
         self.simulations.extend(share.simulations.into_iter().map(|it| (moved(it.0), it.1)));

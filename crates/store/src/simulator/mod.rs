@@ -8,5 +8,5 @@ mod tallies;
 pub use lines::for_each_line;
 pub(crate) use logs::ORIGIN_FILE;
 pub use logs::{CoreLogs, CoreName, Logs, Origin, Unit};
-pub use spool::{LogWriter, Spool, read_capture};
+pub use spool::{LogWriter, Spool};
 pub use tallies::*;

@@ -1,4 +1,4 @@
-//! Where logs and captures gather while the program runs: the simulator's own files, and below
+//! Where logs gather while the program runs: the simulator's own files, and below
 //! them a folder for each selected launch.
 
 use std::collections::HashMap;
@@ -7,16 +7,13 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use protocol::ascend::simulator::{CACHE, Capture, ENDS, LogName, STARTS};
+use protocol::ascend::simulator::{CACHE, ENDS, LogName, STARTS};
 
 use super::logs::{CoreName, Unit, age_of};
 use crate::error::{Result, cannot};
-use crate::folder::{create_folder, write_json};
-use crate::run::{children, read_json};
+use crate::run::children;
 
 const FOLDER: &str = "tmp_dump";
-const CAPTURE_FILE: &str = "capture.json";
-const MEMORY_FILE: &str = "capture.bin";
 
 #[derive(Clone)]
 pub struct Spool {
@@ -54,35 +51,9 @@ impl Spool {
         Ok(())
     }
 
-    pub fn add_memory(&self, profile: u32, bytes: &[u8]) -> Result<()> {
-        create_folder(&self.launch(profile))?;
-        let path = self.launch(profile).join(MEMORY_FILE);
-        let file = File::options().create(true).append(true).open(&path);
-        file.and_then(|mut file| file.write_all(bytes)).map_err(cannot("write", &path))
-    }
-
-    /// After its memory.
-    pub fn write_capture(&self, profile: u32, capture: &Capture) -> Result<()> {
-        self.add_memory(profile, &[])?;
-        write_json(&self.launch(profile).join(CAPTURE_FILE), capture)
-    }
-
-    pub fn has_capture(&self, profile: u32) -> bool {
-        self.launch(profile).join(CAPTURE_FILE).exists()
-    }
-
     pub fn remove(&self) {
         let _ = fs::remove_dir_all(&self.folder);
     }
-}
-
-/// That in a launch's folder, and the bytes of its regions, one after the other.
-pub fn read_capture(folder: &Path) -> Result<(Capture, File)> {
-    let memory = folder.join(MEMORY_FILE);
-    Ok((
-        read_json(&folder.join(CAPTURE_FILE))?,
-        File::open(&memory).map_err(cannot("read", &memory))?,
-    ))
 }
 
 /// Writes one process's streamed lines into the files that the simulator would have. After a failed

@@ -13,6 +13,7 @@ mod range;
 mod relaunch;
 mod simulation;
 mod stamps;
+pub mod watch;
 
 use protocol::packet::Measurement;
 use protocol::record::Grid;
