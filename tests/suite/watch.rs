@@ -41,8 +41,7 @@ fn the_launch_that_writes_past_its_buffer_is_flagged() {
     }
     assert_eq!(changes(&watched(&program, "fill:2,last")), [OVERRUN]);
     assert_eq!(changes(&watched(&program.clone().arg("hidden"), "fill:2")), [OVERRUN]);
-    // A replay of `overrun` would write past the private copy of its sub-buffer.
-    let profiled = program.unharmed(&["profile", "--kernel-name=flip", "--watch=fill,last"]);
+    let profiled = program.unharmed(&["profile", "--launch-count=9", "--watch=fill,last"]);
     assert_eq!(changes(&profiled), [FLIP, OVERRUN, LAST]);
 }
 

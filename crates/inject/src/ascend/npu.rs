@@ -95,7 +95,7 @@ impl Npu {
         if session.settings.profile.is_some()
             && std::env::var_os(TASK_QUEUE_VARIABLE).is_some_and(|it| it == "0")
         {
-            session.note(&format!("The program has {TASK_QUEUE_VARIABLE}=0, which `profile` sets, so that torch_npu launches from the calling thread."));
+            session.note(&format!("The program has {TASK_QUEUE_VARIABLE}=0, so torch_npu launches from the calling thread."));
         }
         let (listening, streams, contexts) = Default::default();
         Some(Self {

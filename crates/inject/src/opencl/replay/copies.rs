@@ -24,6 +24,9 @@ pub struct Copies {
     pub images: Vec<(Mem, Owned<Mem>)>,
     /// Arguments that were created on SVM. They are used in place, like the SVM itself.
     pub on_svm: Vec<Address>,
+    /// By root: a buffer of its size around its regions, so that a kernel that strays past a
+    /// sub-buffer does no more harm than in the program. They are released last.
+    surroundings: HashMap<Mem, Owned<Mem>>,
 }
 
 /// The bytes that a memory object covers in the one that owns them.
@@ -83,7 +86,17 @@ impl Copies {
                 None => regions.push(extent.clone()),
             }
         }
-        check_room(queue, regions.iter().map(|region| region.bytes.len()).sum())?;
+        let needed: usize = regions.iter().map(|region| region.bytes.len()).sum();
+        check_room(queue, needed)?;
+        let size_of_root = |it: &Extent| it.root.get::<usize>(cl::CL_MEM_SIZE).unwrap_or(0);
+        let in_part =
+            regions.iter().filter(|it| !is_image(it.root) && it.bytes.len() < size_of_root(it));
+        let roots: HashMap<_, _> = in_part.map(|it| (it.root, size_of_root(it))).collect();
+        if check_room(queue, needed + roots.values().sum::<usize>()).is_ok() {
+            for (root, size) in roots {
+                copies.surroundings.insert(root, buffer_like(queue.context, root, size)?);
+            }
+        }
         for region in regions {
             let members = extents.iter().filter(|(_, extent)| extent.overlaps(&region));
             copies.add(queue.context, region.clone(), members)?;
@@ -104,17 +117,16 @@ impl Copies {
             self.images.push((root, copy));
             return Ok(());
         }
-        let size = region.bytes.len();
-        let copy = create(|status| {
-            api::clCreateBuffer(context, flags_like(root), size, Address(0), status)
-        })?;
+        let around = self.surroundings.get(&root).map(|it| it.0);
+        let copy = match around {
+            Some(around) => sub_buffer(around, &region.bytes, 0)?,
+            None => buffer_like(context, root, region.bytes.len())?,
+        };
+        let (parent, origin) = around.map_or((copy.0, region.bytes.start), |around| (around, 0));
         for (memory, extent) in members {
             let mut stand_in = copy.0;
             if *extent != region {
-                let part = [extent.bytes.start - region.bytes.start, extent.bytes.len()];
-                let kind = cl::CL_BUFFER_CREATE_TYPE_REGION;
-                stand_in = self
-                    .keep(create(|it| api::clCreateSubBuffer(copy.0, 0, kind, In::of(&part), it))?);
+                stand_in = self.keep(sub_buffer(parent, &extent.bytes, origin)?);
             }
             if is_image(*memory) {
                 stand_in = self.keep(image_like(context, *memory, stand_in)?);
@@ -226,6 +238,16 @@ fn flags_like(memory: Mem) -> u64 {
     let flags: u64 = memory.get(cl::CL_MEM_FLAGS).unwrap_or(0);
     let on_host = flags & (cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_ALLOC_HOST_PTR) != 0;
     flags & ACCESS | if on_host { cl::CL_MEM_ALLOC_HOST_PTR } else { 0 }
+}
+
+fn buffer_like(context: Context, original: Mem, size: usize) -> Result<Owned<Mem>, Declined> {
+    create(|status| api::clCreateBuffer(context, flags_like(original), size, Address(0), status))
+}
+
+/// `parent` starts at `origin` of the memory that `bytes` count in.
+fn sub_buffer(parent: Mem, bytes: &Range<usize>, origin: usize) -> Result<Owned<Mem>, Declined> {
+    let (part, kind) = ([bytes.start - origin, bytes.len()], cl::CL_BUFFER_CREATE_TYPE_REGION);
+    create(|status| api::clCreateSubBuffer(parent, 0, kind, In::of(&part), status))
 }
 
 fn image_like(context: Context, image: Mem, buffer: Mem) -> Result<Owned<Mem>, Declined> {
