@@ -14,10 +14,10 @@ use super::core::Core;
 use super::grammar::{Instruction, Text};
 use super::reader::{CoreReader, Log};
 use super::remarks::{Flaws, Unread};
-use super::source::{SourceMap, Stack};
 use super::tally::{SiteTally, Tallies};
 use super::throughput::{Throughput, TransferReader};
 use super::{Metrics, Pipe};
+use crate::source_map::{SourceMap, Stack};
 
 const INSTRUCTIONS_KEPT: usize = 100;
 

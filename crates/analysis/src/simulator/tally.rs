@@ -8,7 +8,7 @@ use super::core::{Core, Execution};
 use super::instruction::{Role, flag_parts};
 use super::operands::Usage;
 use super::pipe::Pipe;
-use super::source::{Line, Stack};
+use crate::source_map::{Line, Stack};
 
 /// All that is kept of a core.
 pub struct Tallies {
