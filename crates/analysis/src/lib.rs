@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod agreement;
 pub mod ascend;
 mod busy;
 pub mod cuda;
@@ -16,6 +17,7 @@ mod probed;
 mod profiles;
 mod ranges;
 pub mod ranks;
+pub mod replay;
 mod results;
 mod roofline;
 mod scan;
@@ -24,6 +26,7 @@ pub mod source_map;
 mod summarise;
 pub mod timeline;
 pub mod top;
+pub mod watch;
 
 pub use durations::{Distribution, Timing};
 pub use groups::{MetricGroup, MetricGroups};

@@ -18,6 +18,7 @@ use store::simulator::{LogWriter, Spool};
 use store::{Entry, Process, RunFolder};
 
 use crate::drain::Source;
+use crate::keeper::Keeper;
 use crate::policy::Policy;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
@@ -40,6 +41,7 @@ pub(crate) struct Shared {
     run: Arc<RunFolder>,
     pub settings: Settings,
     instrumenter: Arc<Instrumenter>,
+    keeper: Keeper,
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     pub state: Mutex<State>,
     source_ended: Condvar,
@@ -79,12 +81,14 @@ impl Collector {
     ) -> Self {
         let (state, source_ended) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
+        let keeper = Keeper::new(run.path().into(), instrumenter.voice());
         let simulator = settings.profile.as_ref().and_then(|it| it.simulator.clone());
         let simulator = Simulator::new(Spool::of(run.path()), simulator.unwrap_or_default()).into();
         let shared = Arc::new(Shared {
             run,
             settings,
             instrumenter,
+            keeper,
             on_all_finished,
             state,
             source_ended,
@@ -136,6 +140,7 @@ impl Collector {
         let _ = rustix::net::shutdown(&self.endpoint.listener, rustix::net::Shutdown::Both);
         state.sources.values().for_each(|source| source.stop());
         self.shared.source_ended.wait_while(&mut state, |state| !state.sources.is_empty());
+        self.shared.keeper.close();
         std::mem::take(&mut state.problems)
     }
 }
@@ -167,6 +172,11 @@ impl Shared {
                 let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
                 return connection
                     .send(&Reply::Done, Some(self.instrumenter.answer(&job.into())?.as_fd()));
+            }
+            Request::Keep => {
+                let given = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
+                let answer = self.keeper.answer(pid, &given.into(), &|it| self.problem(it))?;
+                return connection.send(&Reply::Done, Some(answer.as_fd()));
             }
             Request::OutputPath { part, device, kernel } => {
                 let (profile, folder, written) =

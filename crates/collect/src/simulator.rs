@@ -1,4 +1,4 @@
-//! Gives each launch on Ascend's simulator its own logs, and stores captured launches.
+//! Gives each launch on Ascend's simulator its own logs.
 
 use protocol::ascend::simulator::{Settings, Step};
 use store::simulator::{Origin, Spool};
@@ -40,8 +40,6 @@ impl Simulator {
                 }
             }
             Step::Finish { profile } => self.stop_filling(|filling| filling.1 == profile)?,
-            Step::Memory { profile, bytes } => self.spool.add_memory(profile, &bytes)?,
-            Step::Captured { profile, capture } => self.spool.write_capture(profile, &capture)?,
         }
         Ok(())
     }

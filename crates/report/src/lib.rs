@@ -14,11 +14,13 @@ pub mod parquet;
 pub mod perfetto;
 pub mod plugin_tables;
 mod ranks;
+pub mod replay;
 mod screen;
 mod shorten;
 pub mod simulations;
 pub mod table;
 mod text;
+mod watch;
 
 pub use listing::Listing;
 pub use screen::Screen;

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod capture;
 pub mod dump;
 mod error;
 mod folder;
@@ -17,6 +18,7 @@ mod probed;
 mod rows;
 mod run;
 pub mod simulator;
+pub mod watch;
 
 pub use error::{Error, Result};
 pub use folder::{RunFolder, create_folder};

@@ -281,5 +281,8 @@ pub struct Profile {
     pub counters: BTreeMap<String, f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub probed: Option<crate::Probed>,
+    /// Its folder, relative to the run. It is looked for as the run is opened.
+    #[serde(skip)]
+    pub capture: Option<std::path::PathBuf>,
     pub notes: Vec<String>,
 }

@@ -10,11 +10,11 @@ use anyhow::{Context, Result, ensure};
 use protocol::settings::{ProfileSettings, Selection, Settings};
 use store::dump::{self, Dump};
 use store::simulator::{self, Spool};
-use store::{Outcome, Run, RunFolder};
+use store::{Outcome, Run, RunFolder, capture};
 
 use super::installation::Installation;
 use super::results;
-use crate::args::{ProfileOptions, RUN_CAPTURE};
+use crate::args::{ProfileOptions, RUN_KERNEL};
 use crate::program::Ending;
 use crate::say;
 
@@ -31,14 +31,11 @@ pub fn add(
     let mut simulator =
         Simulator { run: &run, options, variables, interrupted: ending.interrupted };
     for (place, profile) in &run.profiles {
-        let simulated = match spool.has_capture(profile.id) {
-            true => {
-                simulator.run(&spool.launch(profile.id), &run.path.join(place), &profile.kernel)
-            }
-            false => Err(anyhow::anyhow!(
-                "it was not captured; only a direct launch on an Ascend NPU can be"
-            )),
-        };
+        let simulated = (profile.capture.as_ref())
+            .context("it was not captured; only a direct launch on an Ascend NPU can be")
+            .and_then(|it| {
+                simulator.run(&run.path.join(it), &run.path.join(place), &profile.kernel)
+            });
         outcome.problems.extend(
             simulated
                 .err()
@@ -46,14 +43,10 @@ pub fn add(
         );
     }
     spool.remove();
+    if !options.capture {
+        let _ = fs::remove_dir_all(capture::folder(&run.path));
+    }
     Ok(())
-}
-
-/// The child that runs a capture.
-pub fn run_capture(capture: &Path, binary: &Path) -> Result<u8> {
-    let (capture, memory) = simulator::read_capture(capture)?;
-    let image = fs::read(binary).with_context(|| format!("cannot read {}", binary.display()))?;
-    runner::run_capture(&capture, image, memory).map(|()| 0)
 }
 
 struct Simulator<'a> {
@@ -66,21 +59,21 @@ struct Simulator<'a> {
 impl Simulator<'_> {
     fn run(&mut self, capture: &Path, place: &Path, kernel: &str) -> Result<()> {
         ensure!(!self.interrupted, "the run was interrupted");
+        let config = capture.join(capture::CONFIG_FILE);
+        ensure!(config.exists(), "it was not captured on an Ascend NPU");
         let (dump, metrics) = (place.join(dump::FOLDER), Metrics::default());
         let model = Model::of(&Dump::read_info(&dump)?.soc).map_err(anyhow::Error::msg)?;
         let installation = Installation::find(Some(&model))?;
         say(format_args!("running {kernel} again, on the simulator"));
 
-        let folder =
-            Arc::new(RunFolder::create(capture, Vec::new(), self.run.manifest.profile.clone())?);
-        let (spool, binary) = (Spool::of(folder.path()), dump.join(dump::BINARY_FILE));
-        let command = vec![
-            std::env::current_exe()?.into(),
-            RUN_CAPTURE.into(),
-            "--".into(),
-            capture.into(),
-            binary.into(),
-        ];
+        let folder = Arc::new(RunFolder::create(
+            &Spool::of(&self.run.path).folder,
+            Vec::new(),
+            self.run.manifest.profile.clone(),
+        )?);
+        let spool = Spool::of(folder.path());
+        let words = [RUN_KERNEL, "--simulator", "--"].map(OsString::from).into();
+        let command = [vec![std::env::current_exe()?.into()], words, vec![config.into()]].concat();
         let launcher = installation.launcher(command, self.variables.into(), &spool, metrics)?;
         let (simulator, selection) = (
             Some(installation.settings(metrics, self.options.dump)),

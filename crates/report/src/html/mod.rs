@@ -4,6 +4,7 @@ mod kernels;
 mod launches;
 mod ranks;
 mod room;
+mod tables;
 mod timeline;
 
 use std::io::{self, Write};
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 use store::Run;
 
 use self::room::{Room, embedded};
-use crate::labels;
+use crate::{labels, watch};
 
 /// For the data. With the page's own text, that is under 5 MB.
 const DATA_BYTES: usize = 4_700_000;
@@ -22,7 +23,7 @@ const TIMELINE_ITEMS: usize = 64_000;
 
 const MARKUP: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/style.css");
-const SCRIPTS: [&str; 10] = [
+const SCRIPTS: [&str; 11] = [
     include_str!("page/common.js"),
     include_str!("page/overview.js"),
     include_str!("page/kernels.js"),
@@ -31,6 +32,7 @@ const SCRIPTS: [&str; 10] = [
     include_str!("page/roofline.js"),
     include_str!("page/memory.js"),
     include_str!("page/launches.js"),
+    include_str!("page/watch.js"),
     include_str!("page/ranks.js"),
     include_str!("page/main.js"),
 ];
@@ -77,6 +79,12 @@ fn data(summary: &Summary, run: &Run) -> Value {
         })),
         "timeline": timeline::data(&overview, summary, room),
         "notes": room.list(0.05, Vec::from_iter(warnings).into_iter()),
+        "watch": summary.watch.as_ref().map(|found| json!({
+            "headline": watch::headline(found),
+            "header": watch::HEADER,
+            "strays": found.strays(),
+            "changes": room.list(0.05, Vec::from_iter(found.by_suspicion()).into_iter().map(|it| json!(watch::row(found, it)))),
+        })),
         "devices": room.list(0.05, devices),
         "ranks": ranks::data(&summary.job, room),
         "ranges": room.list(0.1, ranges),

@@ -55,7 +55,7 @@ impl Simulation {
     }
 }
 
-pub(super) fn tell(profiler: Profiler, step: Step) -> Option<()> {
+fn tell(profiler: Profiler, step: Step) -> Option<()> {
     let request = Request::Simulator { part: profiler.session.part, step };
     profiler.session.request(&request).map(drop)
 }
