@@ -5,13 +5,14 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use softnpu::Runtime;
 use tempfile::TempDir;
 
 use crate::builds::{assert_replays, folders, kinds, replay};
 use crate::counting::{assert_metrics, profile_of, table};
 use crate::harness::*;
 use crate::msprof_op::Desk;
-use crate::softnpu::runtimes;
+use crate::softnpu::{SOFTNPU, runtimes};
 
 const PLUGIN: &str = "tests/programs/ascend/stand_in_plugin.c";
 const PROBES: &str =
@@ -125,6 +126,37 @@ fn the_memory_chart_and_its_commands() {
         ("dav-c220-vec", vec!["bisheng".into()])
     );
     assert_replays(&folders(&run)[0]);
+}
+
+#[test]
+fn msprof_op_lines_with_the_memory_chart() {
+    let cann = Cann::new();
+    let desk_with = |program| {
+        let desk = Desk::with(program);
+        // The stand-in tools need the real one.
+        fs::remove_file(desk.path("python3")).unwrap();
+        desk
+    };
+    let desk = desk_with(cann.program("task_queue"));
+    let console = desk.succeeds(
+        "--output=D --aic-metrics=MemoryDetail,Default --replay-mode=application --mstx=true \
+         --mstx-include=decode --kernel-name=decode --launch-count=1 --warm-up=5 --kill=false \
+         python -B app.py",
+    );
+    assert!(console.contains("Op Name: decode") && desk.files("Memory.csv").len() == 1);
+    let profile = &report(&desk.path("D"))["profiles"][0];
+    assert_metrics(profile, &[("memorychart.global_load_bytes", 256)]);
+
+    let simulator = "tools/simulator";
+    symlink(SOFTNPU.ascend_home().join(simulator), cann.0.path().join(simulator)).unwrap();
+    let desk = desk_with(cann.program("simulated").on(&Runtime::StandIn));
+    let console = desk.succeeds(
+        "--aic-metrics=KernelScale,Roofline,TimelineDetail,Occupancy,MemoryDetail python x.py",
+    );
+    assert!(console.contains("RoofLine Summary Report"), "{console}");
+    let report = report(desk.folder.path());
+    assert_metrics(&report["profiles"][0], &[("memorychart.global_load_bytes", 256)]);
+    assert_eq!(report["simulations"][0]["kernel"], "setup");
 }
 
 #[test]
