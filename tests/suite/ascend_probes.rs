@@ -105,7 +105,7 @@ fn the_memory_chart_and_its_commands() {
     let slots = slot(0, &[read_of(0x8, 4), read_of(0x8, 4)]) + &slot(3, &[read_of(0xc, 16)]);
     cann.script("memorychart", &(slots + &overflow));
     // Room for four slots, and not for msopprof's 108.
-    let program = cann.probed("3", "vector").env("SOFTNPU_MEMORY_BYTES", (600 << 20).to_string());
+    let program = cann.probed("3", "vector").env("SOFTNPU_MEMORY_BYTES", (1500 << 20).to_string());
     let run = program.unharmed(&["profile", "--aic-metrics=MemoryDetail", "--keep-builds"]);
     let profile = &run.report["profiles"][0];
     assert_metrics(profile, &[("memorychart.global_load_bytes", 1536)]);
@@ -355,7 +355,8 @@ fn aclrtc_s_builds_are_kept_and_replayed() {
 
 #[test]
 fn a_kernel_s_timestamps_get_their_names() {
-    let desk = Desk::with(crate::ascend_profile::program("stamps"));
+    // The real runtime passes the switch on through libprofimpl.so, which a bare build of it lacks.
+    let desk = Desk::with(crate::ascend_profile::program("stamps").on(&Runtime::StandIn));
     let names = r#"{"mc2_trace_config": {"descid_display": {"0x10001": "copy in"}}}"#;
     fs::write(desk.path("names.json"), names).unwrap();
     for mode in ["kernel", "application"] {

@@ -149,9 +149,11 @@ real_functions! {
     fn rtsFuncGetName(function: Function, room: u32, name: Out<u8>) -> Status;
     fn rtsFuncGetAddr(function: Function, cube: Out<Address>, vector: Out<Address>) -> Status;
     fn rtFunctionGetBinary(function: Function, binary: Out<BinaryHandle>) -> Status;
+    fn rtGetFuncBySymbol(symbol: Opaque, function: Out<Function>) -> Status;
     fn rtFunctionGetParamCount(function: Function, count: Out<usize>) -> Status;
     fn rtFunctionGetParamInfo(function: Function, index: usize, offset: Out<usize>, size: Out<usize>) -> Status;
     fn rtBinaryGetFunction(binary: BinaryHandle, key: u64, function: Out<Function>) -> Status;
+    fn rtsFuncGetByEntry(binary: BinaryHandle, key: u64, function: Out<Function>) -> Status;
     fn rtBinaryGetFunctionByName(binary: BinaryHandle, name: In<u8>, function: Out<Function>) -> Status;
     fn rtsBinaryGetDevAddress(binary: BinaryHandle, address: Out<Address>, size: Out<u32>) -> Status;
     fn rtKernelLaunch(stub: Opaque, blocks: u32, args: In<u8>, size: u32, cache: Opaque, stream: Stream) -> Status;

@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 use foldhash::HashMap;
 
 use super::api::*;
+use super::binaries::registry;
 use crate::host::fork::PerProcess;
 use crate::host::lock;
 
@@ -44,6 +45,19 @@ impl Appended {
     }
 }
 
+/// The offset and size of each. A launch may name a host symbol, but these queries may not.
+fn parameters(launched: Function) -> Option<Vec<(usize, usize)>> {
+    let is_symbol = registry().registered.contains_key(&launched);
+    let function =
+        if is_symbol { ask(|it| rtGetFuncBySymbol(launched, it)).ok()? } else { launched };
+    let parameter = |index| {
+        let mut offset = 0;
+        let size = ask(|size| rtFunctionGetParamInfo(function, index, Out::of(&mut offset), size));
+        Some((offset, size.ok()?))
+    };
+    (0..ask(|count| rtFunctionGetParamCount(function, count)).ok()?).map(parameter).collect()
+}
+
 impl Arguments<'_> {
     /// All their bytes, or `None` if they cannot be seen. Reading the device's may wait.
     pub fn bytes(self) -> Option<Vec<u8>> {
@@ -68,12 +82,9 @@ impl Arguments<'_> {
                 }
             },
             Self::Array(function, values) => {
-                let (mut all, count) =
-                    (Appended::default(), ask(|it| rtFunctionGetParamCount(function, it)));
-                for (index, value) in values.items(count.ok()?).enumerate() {
-                    let size =
-                        ask(|size| rtFunctionGetParamInfo(function, index, Out::of(&mut 0), size));
-                    all.add(value.bytes(size.ok()?));
+                let (mut all, parameters) = (Appended::default(), parameters(function)?);
+                for (value, (_, size)) in values.items(parameters.len()).zip(parameters) {
+                    all.add(value.bytes(size));
                 }
                 Some(all.bytes)
             }
@@ -105,14 +116,8 @@ impl Arguments<'_> {
                 it => Self::OnDevice(it.args.address() as Address, it.size as usize).layout(None),
             },
             Self::Array(function, values) => {
-                let (mut bytes, count) =
-                    (Vec::new(), ask(|count| rtFunctionGetParamCount(function, count)).ok()?);
-                for (index, value) in values.items(count).enumerate() {
-                    let mut offset = 0;
-                    let size = ask(|size| {
-                        rtFunctionGetParamInfo(function, index, Out::of(&mut offset), size)
-                    })
-                    .ok()?;
+                let (mut bytes, parameters) = (Vec::new(), parameters(function)?);
+                for (value, (offset, size)) in values.items(parameters.len()).zip(parameters) {
                     bytes.resize(bytes.len().max(offset + size), 0);
                     bytes[offset..][..size].copy_from_slice(value.bytes(size));
                 }

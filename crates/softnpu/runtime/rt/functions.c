@@ -40,14 +40,14 @@ int rtFunctionGetAttribute(aclrtFuncHandle function, int attribute, int64_t *val
 }
 
 int rtFunctionGetParamCount(const void *handle, size_t *count) {
-    struct function *function = symbol_or_handle(handle);
+    const struct function *function = handle;
     TRY(check_function(function));
     *count = function->parameter_count;
     return 0;
 }
 
 int rtFunctionGetParamInfo(const void *handle, size_t index, size_t *offset, size_t *size) {
-    struct function *function = symbol_or_handle(handle);
+    const struct function *function = handle;
     TRY(check_function(function));
     REQUIRE(index < function->parameter_count, RT_BAD_PARAMETER);
     if (offset) *offset = function->parameters[index].offset;

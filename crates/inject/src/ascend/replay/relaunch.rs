@@ -60,8 +60,9 @@ impl Twin {
         let binary = ask(|it| rtsBinaryLoadFromData(In::of(image), image.len(), options, it));
         let mut twin = Self { binary: binary.map_err(refused)?, function: 0 };
         let name = [candidate.found.kernel.name, b"\0"].concat();
+        // `rtBinaryGetFunction` would not put the code on the device.
         let by_key = match candidate.code {
-            Code::TilingKey(_, key) => ask(|it| rtBinaryGetFunction(twin.binary, key, it)).ok(),
+            Code::TilingKey(_, key) => ask(|it| rtsFuncGetByEntry(twin.binary, key, it)).ok(),
             Code::Address(_) => None,
         };
         let by_name = || ask(|it| rtBinaryGetFunctionByName(twin.binary, In::of(&name), it)).ok();
