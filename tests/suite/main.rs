@@ -12,6 +12,7 @@ mod cuda_gpu;
 mod device_config;
 mod diff;
 mod exports;
+mod faults;
 mod harness;
 mod hazards;
 mod interruptions;

@@ -2,9 +2,7 @@
 
 /// The name itself unless it is a C++ symbol.
 pub fn demangle(name: &str) -> String {
-    // Short plain names such as `f` or `add` are also valid manglings, of types.
-    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
-    symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.into())
+    protocol::symbol::demangle(name.as_bytes(), Default::default()).unwrap_or_else(|| name.into())
 }
 
 /// The sizes in use; none where they were left to the runtime.

@@ -14,6 +14,7 @@ use store::{Outcome, RunFolder};
 use crate::job::Job;
 use crate::program::{Ending, Killer, Program};
 use crate::schedule::Schedule;
+use crate::{preloading, say};
 
 pub struct Launcher {
     pub command: Vec<OsString>,
@@ -49,6 +50,7 @@ impl Launcher {
         folder: &Arc<RunFolder>,
         settings: Settings,
     ) -> Result<(Ending, Outcome)> {
+        let obstacle = preloading::obstacle(&self.command[0]).inspect(|it| say(it));
         let start = || {
             let mut command = Command::new(&self.command[0]);
             let (variables, arguments) = self.job.for_worker();
@@ -80,7 +82,7 @@ impl Launcher {
         let mut problems = collector.finish();
         problems
             .extend(served.err().map(|cause| format!("the program could not be served: {cause}")));
-        let notes = note.into_iter().map(String::from).collect();
+        let notes = note.into_iter().map(String::from).chain(obstacle).collect();
         Ok((ending, Outcome { exit_status: ending.status, notes, problems, killed: ending.killed }))
     }
 }

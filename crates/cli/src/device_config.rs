@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::fs::File;
-use std::io::{Read, Write, stdout};
-use std::path::{Path, PathBuf};
+use std::io::{Write, stdout};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use collect::device_settings::{DeviceSettings, Kind};
@@ -14,7 +13,6 @@ use protocol::rank::Placement;
 
 use crate::say;
 
-const LARGEST_FILE: u64 = 16 << 20;
 const KIND_NAMES: [&str; 3] = ["log", "dump", "profiling"];
 
 #[derive(Args)]
@@ -70,22 +68,13 @@ pub fn print(request: &Print) -> Result<()> {
 /// Adds the files' documents to `settings`.
 pub fn read(files: &[PathBuf], mut settings: DeviceSettings) -> Result<DeviceSettings> {
     for file in files {
-        let warnings =
-            text_of(file).and_then(|text| settings.read(&text).map_err(|it| anyhow!(it)));
+        let text = store::read_input(file).map_err(|it| it.to_string());
+        let warnings = text.and_then(|it| settings.read(&it)).map_err(|it| anyhow!(it));
         for warning in warnings.with_context(|| format!("--device-config {}", file.display()))? {
             say(format_args!("{}: {warning}", file.display()));
         }
     }
     Ok(settings)
-}
-
-fn text_of(file: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    File::open(file)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= LARGEST_FILE, "it is over {} MiB", LARGEST_FILE >> 20);
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!is_malformed, "it is not UTF-8");
-    Ok(text.into())
 }
 
 /// The device whose `env` and `args` entries the program gets.

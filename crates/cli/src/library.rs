@@ -16,6 +16,8 @@ use crate::say;
 static LIBRARY: &[u8] = include_bytes!(env!("KERNSCOPE_EMBEDDED_LIBRARY"));
 
 const FOLDER_VARIABLE: &str = "KERNSCOPE_CACHE_DIR";
+/// What root appears as inside a user namespace, and on some network file systems.
+const UNMAPPED_USER: u32 = 65534;
 
 /// The library's revision is read from its bytes, since it may have been built elsewhere.
 pub fn version() -> String {
@@ -103,6 +105,13 @@ fn install_in(folder: &Path) -> Result<PathBuf> {
     let folder = path::absolute(folder)?;
     let special = folder.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte));
     ensure!(!special, "LD_PRELOAD cannot hold a space, a colon or a dollar sign");
+    // The owner of a folder on the way could swap ours. Under `sudo`, HOME may be such a one.
+    let existing = folder.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
+    for above in folder.ancestors().skip(1).chain(existing.ancestors()) {
+        let owner = fs::symlink_metadata(above).map_or(0, |it| it.uid());
+        let is_trusted = [0, UNMAPPED_USER, rustix::process::geteuid().as_raw()].contains(&owner);
+        ensure!(is_trusted, "{} belongs to user {owner}", above.display());
+    }
     DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
     let (link, metadata) = (fs::symlink_metadata(&folder)?, fs::metadata(&folder)?);
     let ours = [link.uid(), metadata.uid()] == [rustix::process::geteuid().as_raw(); 2];

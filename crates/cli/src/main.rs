@@ -13,6 +13,7 @@ mod diff;
 mod job;
 mod library;
 mod on_demand;
+mod preloading;
 mod probes;
 mod profile;
 mod program;

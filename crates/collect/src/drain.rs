@@ -45,6 +45,7 @@ impl Source {
         let mut flushed = Instant::now();
         let mut was_paused = false;
         loop {
+            self.arena.pulse.fetch_add(1, Relaxed);
             let wake_count = self.arena.wake_count();
             let due = flushed.elapsed() >= FLUSH_EVERY;
             let last = self.stopped.load(Acquire) || (due && !processes::is_running(self.pid));

@@ -22,5 +22,7 @@ mod sites;
 mod task_log;
 
 pub use policy::Policy;
+#[doc(hidden)]
+pub use recorder::Recorder;
 pub use remote::Remote;
 pub use server::{Collector, Endpoint};

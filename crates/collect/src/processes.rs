@@ -46,6 +46,12 @@ pub fn descendants() -> Vec<u32> {
     found
 }
 
+/// Whether it is below this process.
+pub fn is_descendant(pid: u32) -> bool {
+    let mut line = std::iter::successors(Some(pid), |&pid| Some(status(pid)?.parent));
+    line.any(|it| it == std::process::id())
+}
+
 fn words(pid: u32, file: &str) -> Vec<String> {
     let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
     String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()

@@ -1,7 +1,7 @@
 //! Answers the requests of the program's processes, with a thread for each connection.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Arc;
 use std::thread;
@@ -20,10 +20,14 @@ use store::{Entry, Process, RunFolder};
 use crate::drain::Source;
 use crate::keeper::Keeper;
 use crate::policy::Policy;
+use crate::processes;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
 use crate::remote::{Remote, Switches};
 use crate::simulator::Simulator;
+
+const GIVEN_UP_ON: &str = "kernscope was stopped or too slow, so a process went on without it, and \
+                           some of its work was not recorded or not profiled";
 
 /// A socket that is listened on.
 pub struct Endpoint {
@@ -44,7 +48,8 @@ pub(crate) struct Shared {
     keeper: Keeper,
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     pub state: Mutex<State>,
-    source_ended: Condvar,
+    /// Told when a source ends, or a request is off the books.
+    settled: Condvar,
     /// Apart from the state, since its steps copy files.
     simulator: Mutex<Simulator>,
 }
@@ -53,11 +58,30 @@ pub(crate) struct Shared {
 pub(crate) struct State {
     policy: Arc<Policy>,
     closing: bool,
+    /// How many [`Pending`] there are.
+    pending: usize,
     part_count: u32,
     pub sources: HashMap<u32, Arc<Source>>,
     pub profiles: Profiles,
     pub switches: Switches,
     problems: Vec<String>,
+}
+
+/// Keeps the run open, for a request that may have something to add to it.
+struct Pending(Arc<Shared>);
+
+impl Pending {
+    fn new(shared: &Arc<Shared>) -> Self {
+        shared.state.lock().pending += 1;
+        Self(shared.clone())
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        self.0.state.lock().pending -= 1;
+        self.0.settled.notify_all();
+    }
 }
 
 impl Endpoint {
@@ -79,7 +103,7 @@ impl Collector {
         instrumenter: Arc<Instrumenter>,
         on_all_finished: impl Fn() + Send + Sync + 'static,
     ) -> Self {
-        let (state, source_ended) = Default::default();
+        let (state, settled) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
         let keeper = Keeper::new(run.path().into(), instrumenter.voice());
         let simulator = settings.profile.as_ref().and_then(|it| it.simulator.clone());
@@ -91,7 +115,7 @@ impl Collector {
             keeper,
             on_all_finished,
             state,
-            source_ended,
+            settled,
             simulator,
         });
         Self { endpoint, shared }
@@ -112,14 +136,15 @@ impl Collector {
     }
 
     pub fn serve(&self) -> io::Result<()> {
-        let (listener, shared) = (self.endpoint.listener.try_clone()?, self.shared.clone());
+        let (listener, backlog) = (self.endpoint.listener.try_clone()?, Pending::new(&self.shared));
         let accept = move || {
-            for stream in listener.incoming().take_while(|_| !shared.state.lock().closing) {
-                let server = shared.clone();
-                let spawned = stream
-                    .and_then(|stream| thread::Builder::new().spawn(move || server.answer(stream)));
-                if let Err(cause) = spawned {
-                    shared.problem(format!("a process could not be served: {cause}"));
+            let shared = &backlog.0;
+            // Once the listener is shut down, it gives what was queued, and then errors.
+            for stream in listener.incoming() {
+                if stream.is_err() && shared.state.lock().closing {
+                    break;
+                } else if let Err(cause) = stream.and_then(|it| shared.accept(it)) {
+                    shared.unserved(cause);
                     thread::sleep(Duration::from_millis(10));
                 }
             }
@@ -139,23 +164,54 @@ impl Collector {
         // This ends the thread that accepts, and so frees the name for the next controller.
         let _ = rustix::net::shutdown(&self.endpoint.listener, rustix::net::Shutdown::Both);
         state.sources.values().for_each(|source| source.stop());
-        self.shared.source_ended.wait_while(&mut state, |state| !state.sources.is_empty());
+        self.shared.settled.wait_while(&mut state, |it| it.pending > 0 || !it.sources.is_empty());
         self.shared.keeper.close();
         std::mem::take(&mut state.problems)
     }
 }
 
 impl Shared {
-    fn answer(&self, stream: UnixStream) {
-        match Connection::with_same_user(stream).and_then(|connection| self.dispatch(connection)) {
-            // A process that is killed in the middle of a request has lost nothing that it made.
-            Err(cause) if peer_is_gone(&cause) => {}
-            Err(cause) => self.problem(format!("a process could not be served: {cause}")),
-            Ok(()) => {}
+    fn accept(self: &Arc<Self>, stream: UnixStream) -> io::Result<()> {
+        match Connection::with_same_user(stream)? {
+            Ok(connection) => {
+                let (shared, pending) = (self.clone(), Pending::new(self));
+                thread::Builder::new().spawn(move || shared.answer(connection, pending))?;
+            }
+            Err(stranger) if processes::is_descendant(stranger.pid) => self.unserved(stranger),
+            // Anyone can see the socket's name, and must not be able to mark the run.
+            Err(_) => {}
+        }
+        Ok(())
+    }
+
+    fn answer(&self, connection: Connection, pending: Pending) {
+        let mut pending = Some(pending);
+        // A process that is killed in the middle of a request has lost nothing that it made.
+        match self.dispatch(connection, &mut pending) {
+            Err(cause) if !peer_is_gone(&cause) => self.unserved(cause),
+            _ => {}
         }
     }
 
-    fn dispatch(&self, mut connection: Connection) -> io::Result<()> {
+    /// Also notes it if the process has gone on without the reply.
+    fn reply(
+        &self,
+        to: &mut Connection,
+        reply: &Reply,
+        file: Option<BorrowedFd>,
+    ) -> io::Result<()> {
+        to.send(reply, file).inspect_err(|_| {
+            if matches!(to.receive(), Ok(Request::GaveUp)) {
+                self.problem(GIVEN_UP_ON.into());
+            }
+        })
+    }
+
+    fn dispatch(
+        &self,
+        mut connection: Connection,
+        pending: &mut Option<Pending>,
+    ) -> io::Result<()> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let pid = connection.peer_pid;
         let reply = match connection.receive()? {
@@ -170,19 +226,30 @@ impl Shared {
             }
             Request::Probe => {
                 let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
-                return connection
-                    .send(&Reply::Done, Some(self.instrumenter.answer(&job.into())?.as_fd()));
+                // Its tools may run for minutes, which is too long to wait for a program that has ended.
+                if self.state.lock().closing {
+                    return self.reply(&mut connection, &Reply::Refused, None);
+                }
+                *pending = None;
+                let answer = self.instrumenter.answer(&job.into())?;
+                return self.reply(&mut connection, &Reply::Done, Some(answer.as_fd()));
             }
             Request::Keep => {
                 let given = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
                 let answer = self.keeper.answer(pid, &given.into(), &|it| self.problem(it))?;
-                return connection.send(&Reply::Done, Some(answer.as_fd()));
+                return self.reply(&mut connection, &Reply::Done, Some(answer.as_fd()));
             }
             Request::OutputPath { part, device, kernel } => {
                 let (profile, folder, written) =
                     self.state.lock().profiles.start(&self.run, pid, (part, device), text(&kernel));
                 self.check(written);
-                Reply::OutputPath { profile, folder }
+                let sent =
+                    self.reply(&mut connection, &Reply::OutputPath { profile, folder }, None);
+                if sent.is_err() {
+                    let removed = self.state.lock().profiles.finish(&self.run, profile, None, None);
+                    self.check(removed);
+                }
+                return sent;
             }
             Request::Collected { profile, measurement } => {
                 let probed = self.instrumenter.take(profile);
@@ -203,18 +270,24 @@ impl Shared {
                 self.update_progress(|profiles| profiles.device_finished((part, device)));
                 Reply::Done
             }
+            Request::GaveUp => Reply::Refused,
         };
-        connection.send(&reply, None)
+        self.reply(&mut connection, &reply, None)
     }
 
-    fn record(&self, connection: Connection, process: Process, is_rank: bool) -> io::Result<()> {
+    fn record(
+        &self,
+        mut connection: Connection,
+        process: Process,
+        is_rank: bool,
+    ) -> io::Result<()> {
         let (arena, memory) = Mapping::create()?;
         let source = Arc::new(Source::new(process.pid, arena));
         let Some(part) = self.admit(&source) else {
-            return connection.send(&Reply::Refused, None);
+            return self.reply(&mut connection, &Reply::Refused, None);
         };
         let welcome = Reply::Welcome { part, settings: self.settings.clone() };
-        let sent = connection.send(&welcome, Some(memory.as_fd()));
+        let sent = self.reply(&mut connection, &welcome, Some(memory.as_fd()));
         drop((connection, memory));
 
         let mut recorder =
@@ -227,7 +300,7 @@ impl Shared {
 
         self.update_progress(|profiles| profiles.part_ended(part));
         self.state.lock().sources.remove(&part);
-        self.source_ended.notify_all();
+        self.settled.notify_all();
         sent
     }
 
@@ -263,6 +336,10 @@ impl Shared {
         if let Err(cause) = result {
             self.problem(cause.to_string());
         }
+    }
+
+    fn unserved(&self, cause: impl std::fmt::Display) {
+        self.problem(format!("a process could not be served: {cause}"));
     }
 
     fn problem(&self, problem: String) {

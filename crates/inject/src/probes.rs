@@ -6,9 +6,8 @@ use std::os::fd::AsFd;
 
 use protocol::bulk::Block;
 use protocol::keep::Keep;
-use protocol::packet::{Reply, Request};
-use protocol::probes::{Job, PATIENCE};
-use protocol::socket::Connection;
+use protocol::packet::Request;
+use protocol::probes::Job;
 use protocol::{DeserializeOwned, bulk};
 
 use crate::session::Session;
@@ -42,11 +41,8 @@ pub fn keep_bytes<T: DeserializeOwned>(
 }
 
 fn exchange<T: DeserializeOwned>(session: &Session, request: &Request, value: File) -> Option<T> {
-    let mut connection = Connection::open(&session.socket_name).ok()?;
-    connection.send(request, Some(value.as_fd())).ok()?;
-    connection.wait_up_to(PATIENCE).ok()?;
-    connection.receive::<Reply>().ok()?;
-    bulk::read(&connection.descriptor.take()?.into()).ok()
+    let (_, answer) = session.request_with(request, Some(value.as_fd()))?;
+    bulk::read(&answer?.into()).ok()
 }
 
 pub fn directory() -> OsString {

@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Mutex, OnceLock};
 
@@ -13,7 +14,7 @@ use protocol::packet::{Reply, Request};
 use protocol::rank::Placement;
 use protocol::record::{Record, Runtime};
 use protocol::settings::{Selection, Settings};
-use protocol::socket::Connection;
+use protocol::socket;
 
 use crate::host::fork::{self, PerProcess};
 use crate::host::guard::shield;
@@ -24,7 +25,9 @@ use crate::writer::{self, Writer};
 pub struct Session {
     pub part: u32,
     pub settings: Settings,
-    pub socket_name: Vec<u8>,
+    socket_name: Vec<u8>,
+    /// The controller's pulse when a wait for it was last in vain.
+    stalled_at: AtomicU64,
     arena: &'static Arena,
     shared: Mutex<Shared>,
     late: Mutex<Writer>,
@@ -103,7 +106,8 @@ impl Session {
         let socket_name = socket_name.to_vec();
         let program = std::env::current_exe().unwrap_or_default().into_os_string().into_vec();
         let rank = Placement::of_this_process().map(|it| it.rank);
-        let (reply, memory) = exchange(&socket_name, &Request::Hello { program, rank }).ok()?;
+        let hello = Request::Hello { program, rank };
+        let (reply, memory) = socket::ask(&socket_name, &hello, None, None).ok()?;
         let Reply::Welcome { part, settings } = reply else { return None };
         let arena: &'static Arena = Box::leak(Box::new(Mapping::open(&memory?).ok()?));
         rank.inspect(|_| exit::leave_status_in(&arena.exit_code));
@@ -111,7 +115,8 @@ impl Session {
         let writer = Writer::new(arena, &arena.shared);
         let shared = Mutex::new(Shared { writer, devices, stream_count: 0, kernels, notes });
         let late = Mutex::new(Writer::new(arena, &arena.late));
-        Some(Self { part, settings, socket_name, arena, shared, late, private_rings })
+        let stalled_at = u64::MAX.into();
+        Some(Self { part, settings, socket_name, stalled_at, arena, shared, late, private_rings })
     }
 
     /// While it is paused, new work is not recorded. What gives later work its name still is.
@@ -128,7 +133,22 @@ impl Session {
 
     /// `None` if the controller is gone or stalled.
     pub fn request(&self, request: &Request) -> Option<Reply> {
-        exchange(&self.socket_name, request).ok().map(|(reply, _)| reply)
+        self.request_with(request, None).map(|(reply, _)| reply)
+    }
+
+    /// The same with files. A stall of the controller holds the program only once.
+    pub fn request_with(
+        &self,
+        request: &Request,
+        file: Option<BorrowedFd>,
+    ) -> Option<(Reply, Option<OwnedFd>)> {
+        let pulse = || u64::from(self.arena.pulse.load(Relaxed));
+        (self.stalled_at.load(Relaxed) != pulse()).then_some(())?;
+        let answer = socket::ask(&self.socket_name, request, file, Some(&self.arena.pulse));
+        if answer.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::TimedOut) {
+            self.stalled_at.store(pulse(), Relaxed);
+        }
+        answer.ok()
     }
 
     /// Lends the calling thread's writer. It may be the shared one, so define nothing meanwhile,
@@ -274,15 +294,6 @@ impl Drop for Lease {
             lock(&self.session.private_rings).free.extend(self.writer.take());
         }
     }
-}
-
-fn exchange(socket_name: &[u8], request: &Request) -> io::Result<(Reply, Option<OwnedFd>)> {
-    let mut connection = Connection::open(socket_name)?;
-    if let Request::Simulator { .. } = request {
-        connection.lift_time_limit()?;
-    }
-    connection.send(request, None)?;
-    Ok((connection.receive()?, connection.descriptor.take()))
 }
 
 fn thread_id() -> u32 {

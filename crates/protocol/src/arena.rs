@@ -26,6 +26,8 @@ pub struct Arena {
     pub paused: AtomicU32,
     /// Goes up when there are new settings to profile by.
     pub profile_requests: AtomicU32,
+    /// Goes up many times a second, unless the controller is stopped or gone.
+    pub pulse: AtomicU32,
     /// Launches and transfers whose record found no room.
     /// 1 more than a rank's exit status. It stays 0 if a signal ends the process.
     pub exit_code: AtomicU32,

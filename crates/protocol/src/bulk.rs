@@ -42,13 +42,16 @@ pub fn write(value: &impl Serialize) -> io::Result<File> {
 
 pub fn read<T: DeserializeOwned>(mut file: &File) -> io::Result<T> {
     let mut start = [0; 8];
-    file.seek(SeekFrom::End(-8))?;
+    let end = file.seek(SeekFrom::End(-8))?;
     file.read_exact(&mut start)?;
-    file.seek(SeekFrom::Start(u64::from_le_bytes(start)))?;
-    packet::decode_bulk(&mut BufReader::new(file))
+    let start = file.seek(SeekFrom::Start(u64::from_le_bytes(start)))?;
+    packet::decode_value(&mut BufReader::new(file), end.saturating_sub(start))
 }
 
 pub fn read_block(file: &File, block: &Block) -> io::Result<Vec<u8>> {
+    if block.end > file.metadata()?.len() {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
     let mut bytes = vec![0; block.end.saturating_sub(block.start) as usize];
     file.read_exact_at(&mut bytes, block.start).map(|()| bytes)
 }

@@ -18,6 +18,7 @@ pub mod record;
 pub mod ring;
 pub mod settings;
 pub mod socket;
+pub mod symbol;
 pub mod watch;
 
 pub use serde::de::DeserializeOwned;

@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
+use bincode::config::standard;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -17,23 +18,42 @@ const MAX_PACKET_BYTES: usize = 1 << 30;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// A process starts recording. The reply carries its arena's descriptor.
-    Hello { program: Vec<u8>, rank: Option<Rank> },
+    Hello {
+        program: Vec<u8>,
+        rank: Option<Rank>,
+    },
     /// A process opens the device of this index, for the first time or after closing it.
-    OpenDevice { device: u32 },
+    OpenDevice {
+        device: u32,
+    },
     /// Comes with a [`Job`](crate::probes::Job), and the reply with its answer.
     Probe,
     /// The same with a [`Keep`](crate::keep::Keep).
     Keep,
     /// A launch was selected, and its collection starts.
-    OutputPath { part: u32, device: u32, kernel: Vec<u8> },
+    OutputPath {
+        part: u32,
+        device: u32,
+        kernel: Vec<u8>,
+    },
     /// The collection of a launch is over. No measurement: the runtime refused the launch.
-    Collected { profile: u32, measurement: Option<Box<Measurement>> },
+    Collected {
+        profile: u32,
+        measurement: Option<Box<Measurement>>,
+    },
     /// The arena says that profiles were asked for.
     RequestedProfiles,
     /// The last launch wanted on a device has finished.
-    DeviceFinished { part: u32, device: u32 },
-    /// Its reply has no time limit.
-    Simulator { part: u32, step: ascend::simulator::Step },
+    DeviceFinished {
+        part: u32,
+        device: u32,
+    },
+    Simulator {
+        part: u32,
+        step: ascend::simulator::Step,
+    },
+    /// Follows any other, whose reply the process no longer waits for.
+    GaveUp,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -68,18 +88,13 @@ pub struct Measurement {
     pub ascend: Option<ascend::Collected>,
 }
 
-fn config() -> impl bincode::config::Config {
-    // The limit counts decoded bytes, and a one-byte varint may decode to eight.
-    bincode::config::standard().with_limit::<{ 8 * MAX_PACKET_BYTES }>()
-}
-
-pub(crate) fn encode(packet: &impl Serialize) -> io::Result<Vec<u8>> {
-    let body = bincode::serde::encode_to_vec(packet, config()).map_err(io::Error::other)?;
+pub fn encode(packet: &impl Serialize) -> io::Result<Vec<u8>> {
+    let body = bincode::serde::encode_to_vec(packet, standard()).map_err(io::Error::other)?;
     check_size(body.len())?;
     Ok([&VERSION.to_le_bytes()[..], &(body.len() as u32).to_le_bytes(), &body].concat())
 }
 
-pub(crate) fn decode<T: DeserializeOwned>(mut source: impl Read) -> io::Result<T> {
+pub fn decode<T: DeserializeOwned>(mut source: impl Read) -> io::Result<T> {
     let mut word = || {
         let mut bytes = [0; 4];
         source.read_exact(&mut bytes).map(|()| u32::from_le_bytes(bytes))
@@ -94,20 +109,27 @@ pub(crate) fn decode<T: DeserializeOwned>(mut source: impl Read) -> io::Result<T
     if source.take(length as u64).read_to_end(&mut body)? < length {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
-    Ok(bincode::serde::decode_from_slice(&body, config()).map_err(io::Error::other)?.0)
-}
-
-fn bulk_config() -> impl bincode::config::Config {
-    bincode::config::standard().with_limit::<{ 16 << 30 }>()
+    decode_value(&mut &body[..], length as u64)
 }
 
 pub(crate) fn encode_bulk(value: &impl Serialize, out: &mut impl io::Write) -> io::Result<()> {
-    bincode::serde::encode_into_std_write(value, out, bulk_config()).map_err(io::Error::other)?;
+    bincode::serde::encode_into_std_write(value, out, standard()).map_err(io::Error::other)?;
     Ok(())
 }
 
-pub(crate) fn decode_bulk<T: DeserializeOwned>(source: &mut impl Read) -> io::Result<T> {
-    bincode::serde::decode_from_std_read(source, bulk_config()).map_err(io::Error::other)
+/// bincode allocates whatever a string's length says, up to a limit that must be a constant. That
+/// counts decoded bytes, and a one-byte varint may decode to eight.
+pub(crate) fn decode_value<T: DeserializeOwned>(
+    source: &mut impl Read,
+    bytes: u64,
+) -> io::Result<T> {
+    use bincode::serde::decode_from_std_read as decode;
+    let decoded = if bytes <= 16 << 20 {
+        decode(source, standard().with_limit::<{ 128 << 20 }>())
+    } else {
+        decode(source, standard().with_limit::<{ 16 << 30 }>())
+    };
+    decoded.map_err(io::Error::other)
 }
 
 fn check_size(length: usize) -> io::Result<()> {

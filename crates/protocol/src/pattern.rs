@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::symbol::{DemangleOptions, demangle};
+
 /// Alternatives split by `|`. Each is a prefix or, if it has a `*`, a glob for the whole name.
 /// Blanks do not count, and a backslash makes the next byte literal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,9 +71,7 @@ impl Glob {
 }
 
 fn qualified_name(symbol: &[u8]) -> Option<String> {
-    let symbol = symbol.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(symbol).ok())??;
-    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    symbol.demangle_with_options(&options).ok()
+    demangle(symbol, DemangleOptions::new().no_params().no_return_type())
 }
 
 fn bare_name(qualified: &str) -> &str {

@@ -10,9 +10,6 @@ pub use serde_bytes::ByteBuf as Bytes;
 use crate::ascend::probes as ascend;
 use crate::bulk::Block;
 
-/// How long a process waits for a job, which may run several tools and plugins.
-pub const PATIENCE: Duration = Duration::from_secs(900);
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProbeSettings {
     /// Whether replays get instrumented passes.

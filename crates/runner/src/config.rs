@@ -1,14 +1,11 @@
 //! msopprof's `--config` file.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::fields::Field;
 
-const MAX_FILE_BYTES: u64 = 10 << 20;
 const MAX_BUFFER_BYTES: u64 = 30 << 30;
 pub(crate) const MAGICS: [(&str, u32); 3] = [
     ("RT_DEV_BINARY_MAGIC_ELF", 0x4355_4245),
@@ -55,12 +52,7 @@ pub struct Data {
 impl Config {
     /// Also checks that the files which it names are there, and large enough.
     pub fn read(path: &Path, mode: Mode) -> Result<Self> {
-        let read = || {
-            let mut bytes = Vec::new();
-            File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-            ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is larger than 10 MiB");
-            Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, &path.with_file_name(""), mode)
-        };
+        let read = || Self::parse(&store::read_input(path)?, &path.with_file_name(""), mode);
         read().with_context(|| format!("cannot use {}", path.display()))
     }
 

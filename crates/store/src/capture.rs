@@ -5,11 +5,12 @@ use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use protocol::bulk::Block;
+use protocol::bulk::{Block, read_block};
 use protocol::capture::{Capture, Launch};
 use protocol::probes::{Form, Memory};
 use serde_json::json;
 use walkdir::WalkDir;
+use zstd::zstd_safe;
 
 use crate::error::{Error, Result, cannot, damaged};
 use crate::folder::folder_name;
@@ -23,6 +24,7 @@ pub const CONFIG_FILE: &str = "config.json";
 const FOLDER: &str = "captures";
 const MAGIC: &[u8; 12] = b"kernscope-c\n";
 const HEADER_BYTES: u64 = 16;
+const LONGEST_FRAME_HEADER: u64 = 18;
 const LEVEL: i32 = 1;
 const MOST_DESCRIPTION_BYTES: u64 = 1 << 30;
 
@@ -151,7 +153,7 @@ impl Reader {
 
     /// Each block is checked as it is read.
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(cannot("read", path))?;
+        let file = crate::file::open(path).map_err(cannot("read", path))?;
         let refused = |cause: String| Err(Error::Capture { path: path.into(), cause });
         let (mut magic, mut format) = ([0; MAGIC.len()], [0; 4]);
         if (&file).read_exact(&mut magic).is_err() || magic != *MAGIC {
@@ -197,11 +199,16 @@ fn frame(file: &File, block: &Block, most_bytes: u64) -> io::Result<Vec<u8>> {
     if block.start < HEADER_BYTES || block.is_empty() || block.end > file.metadata()?.len() {
         return Err(io::Error::other("it is cut short, or its end is overwritten"));
     }
-    let frame = protocol::bulk::read_block(file, block)?;
-    let size = zstd::zstd_safe::get_frame_content_size(&frame).ok().flatten();
-    let size = size.filter(|&it| it <= most_bytes);
+    let head = read_block(file, &(block.start..block.end.min(block.start + LONGEST_FRAME_HEADER)))?;
+    let size = zstd_safe::get_frame_content_size(&head).ok().flatten().filter(|&size| {
+        size <= most_bytes
+            && block.end - block.start <= zstd_safe::compress_bound(size as usize) as u64
+    });
     let size = size.ok_or(io::Error::other(format!("no block starts at byte {}", block.start)))?;
-    zstd::bulk::decompress(&frame, size as usize)
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize)?;
+    zstd::bulk::Decompressor::new()?.decompress_to_buffer(&read_block(file, block)?, &mut bytes)?;
+    Ok(bytes)
 }
 
 #[cfg(test)]

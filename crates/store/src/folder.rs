@@ -5,9 +5,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Serialize;
 
 use crate::error::{Result, cannot};
+use crate::file::write_json;
 use crate::{ClockReading, Manifest, Outcome, PartWriter, Profile, ProfileOptions};
 use crate::{FORMAT, MANIFEST_FILE, PARTS_FOLDER, PROFILE_FILE};
 
@@ -112,22 +112,12 @@ pub(crate) fn new_name(manifest: &Manifest) -> String {
     format!("{prefix}_{}_{}", jiff::Zoned::now().strftime("%Y%m%d%H%M%S"), random_letters())
 }
 
-fn random_letters() -> String {
+pub(crate) fn random_letters() -> String {
     (0..16).map(|_| fastrand::uppercase()).collect()
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o750).create(path).map_err(cannot("create", path))
-}
-
-pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    // Several ranks may write one file at once.
-    let draft = path.with_extension(format!("{}.draft", random_letters()));
-    let text = serde_json::to_string_pretty(value).expect("the model is plain data") + "\n";
-    fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).map_err(|cause| {
-        let _ = fs::remove_file(&draft);
-        cannot("write", path)(cause)
-    })
 }
 
 /// One path component for any name, and a different one for each.

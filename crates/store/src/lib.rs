@@ -6,6 +6,7 @@
 pub mod capture;
 pub mod dump;
 mod error;
+mod file;
 mod folder;
 mod frame;
 mod import;
@@ -21,6 +22,7 @@ pub mod simulator;
 pub mod watch;
 
 pub use error::{Error, Result};
+pub use file::read_input;
 pub use folder::{RunFolder, create_folder};
 pub use job::{ClockReading, Member, Membership, Ticket};
 pub use model::*;

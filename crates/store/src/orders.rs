@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::Result;
-use crate::folder::{create_folder, write_json};
-use crate::run::{children, read_json};
+use crate::file::{read_json, write_json};
+use crate::folder::create_folder;
+use crate::run::children;
 
 const FOLDER: &str = "orders";
 const ORDER: &str = "order";

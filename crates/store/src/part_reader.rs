@@ -6,9 +6,13 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::error::{Result, cannot, damaged};
+use crate::file;
 use crate::frame::{self, Frame};
 use crate::rows::RowCodec;
 use crate::{Device, Dropped, Entry, Exit, Kernel, Label, Process, Row, Scope, Site, Stream, Work};
+
+/// No more are recorded, and a longer chain would take quadratic time.
+const DEEPEST_RANGES: usize = 256;
 
 /// One process's share of a run. Every id that a site or a stream names is defined.
 #[derive(Default)]
@@ -45,7 +49,7 @@ impl Part {
     /// Gives what is readable, and the reason if that is not all.
     pub(crate) fn open(path: PathBuf) -> (Self, Result<()>) {
         let mut part = Self { path: path.clone(), ..Self::default() };
-        let file = File::open(&path).map_err(cannot("open", &path));
+        let file = file::open(&path).map_err(cannot("open", &path));
         let result = file.and_then(|file| {
             part.load(&file).map_err(|cause| match cause.kind() {
                 io::ErrorKind::UnexpectedEof => damaged(&path, "it stops short of its end"),
@@ -122,7 +126,7 @@ impl Part {
     pub fn labels_in(&self, scope: u32) -> impl Iterator<Item = &Label> {
         let scopes =
             std::iter::successors(self.scopes.get(&scope), |it| self.scopes.get(&it.outer));
-        scopes.map(|scope| &self.labels[&scope.label])
+        scopes.take(DEEPEST_RANGES).map(|scope| &self.labels[&scope.label])
     }
 }
 
@@ -136,7 +140,7 @@ impl Block<'_> {
     #[inline]
     pub fn for_each_row(&self, mut visit: impl FnMut(Row)) -> Result<()> {
         let path = &self.part.path;
-        let file = File::open(path).map_err(cannot("open", path))?;
+        let file = file::open(path).map_err(cannot("open", path))?;
         let payload = self.frame.read_payload(&file).map_err(|cause| damaged(path, cause))?;
         let (mut codec, mut rest) = (RowCodec::shifted(self.part.shift_ns), &payload[..]);
         while !rest.is_empty() {

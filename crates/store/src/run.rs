@@ -4,16 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::dump::{self, Dump};
-use crate::error::{Error, Result, cannot, damaged};
+use crate::error::{Error, Result, cannot};
+use crate::file::read_json;
 use crate::folder::create_folder;
 use crate::simulator::{self, Simulation};
 use crate::{
     Block, FORMAT, MANIFEST_FILE, Manifest, Member, PARTS_FOLDER, PROFILE_FILE, Part, Profile,
 };
+
+/// In a run, while a launch's files are in two folders.
+const MOVING_MARK: &str = ".moving";
 
 pub struct Run {
     pub path: PathBuf,
@@ -39,6 +42,16 @@ impl Run {
     /// `path` is as for [`Run::find`].
     pub fn open(path: &Path) -> Result<Self> {
         let (path, manifest) = Self::find(path)?;
+        match manifest.job_size {
+            Some(size) => {
+                let mut run = Self::new(path, manifest);
+                run.load_members(size).map(|()| run)
+            }
+            None => Ok(Self::new(path, manifest).with_own_files()),
+        }
+    }
+
+    pub(crate) fn new(path: PathBuf, manifest: Manifest) -> Self {
         let problems = match &manifest.outcome {
             Some(outcome) => outcome.problems.clone(),
             None => vec![
@@ -47,15 +60,18 @@ impl Run {
             ],
         };
         let (parts, profiles, members, simulations) = Default::default();
-        let mut run = Self { path, manifest, parts, profiles, members, simulations, problems };
-        if let Some(size) = run.manifest.job_size {
-            return run.load_members(size).map(|()| run);
+        Self { path, manifest, parts, profiles, members, simulations, problems }
+    }
+
+    pub(crate) fn with_own_files(mut self) -> Self {
+        for result in [self.load_parts(), self.load_profiles()] {
+            self.note(result);
         }
-        for result in [run.load_parts(), run.load_profiles()] {
-            run.note(result);
+        self.load_simulations();
+        if self.path.join(MOVING_MARK).exists() {
+            self.problems.push("a launch's files are only half moved to their final folder".into());
         }
-        run.load_simulations();
-        Ok(run)
+        self
     }
 
     /// All rows of all parts, in blocks ordered by their earliest device time.
@@ -89,11 +105,13 @@ impl Run {
     pub fn move_profile(&mut self, index: usize, folder: &Path) -> Result<()> {
         let (from, to) = (self.path.join(&self.profiles[index].0), self.path.join(folder));
         if from != to {
-            create_folder(&to)?;
+            let mark = self.path.join(MOVING_MARK);
+            create_folder(&to).and_then(|()| create_folder(&mark))?;
             for entry in children(&from)? {
                 fs::rename(&entry, to.join(entry.file_name().unwrap_or_default()))
                     .map_err(cannot("move", &entry))?;
             }
+            fs::remove_dir(&mark).map_err(cannot("remove", &mark))?;
             let _ = from.ancestors().try_for_each(fs::remove_dir);
             let old = std::mem::replace(&mut self.profiles[index].0, folder.into());
             self.simulations
@@ -166,7 +184,7 @@ pub(crate) fn newest(parent: &Path) -> Result<PathBuf> {
     runs.max_by_key(started).ok_or_else(|| Error::NoRun(parent.into()))
 }
 
-fn read_manifest(run: &Path) -> Result<Manifest> {
+pub(crate) fn read_manifest(run: &Path) -> Result<Manifest> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
@@ -176,11 +194,6 @@ fn read_manifest(run: &Path) -> Result<Manifest> {
         found if found > FORMAT => Err(Error::NewerFormat { path: run.into(), found }),
         _ => read_json(&file),
     }
-}
-
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = fs::read(path).map_err(cannot("read", path))?;
-    serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))
 }
 
 pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -1,7 +1,7 @@
 //! The `watch/` folder of a run: what was asked, and a folder for each process with what it saw.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -10,12 +10,14 @@ pub use protocol::watch::{Cause, Difference, Ending, Event, Launch};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, cannot, damaged};
-use crate::folder::{create_folder, write_json};
-use crate::run::{children, read_json};
+use crate::file::{self, read_json, write_json};
+use crate::folder::create_folder;
+use crate::run::children;
 
 const FOLDER: &str = "watch";
 const OPTIONS_FILE: &str = "options.json";
 const EVENTS_FILE: &str = "events.jsonl";
+const LONGEST_EVENT: u64 = 16 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
@@ -83,12 +85,13 @@ impl Log {
     /// Those before any damage are given.
     pub fn for_each_event(&self, mut act: impl FnMut(Event)) -> Result<()> {
         let path = self.run.join(&self.folder).join(EVENTS_FILE);
-        let mut lines = BufReader::new(File::open(&path).map_err(cannot("read", &path))?).lines();
-        let read = lines.try_for_each(|line| {
-            act(serde_json::from_str(&line?)?);
-            io::Result::Ok(())
-        });
-        read.map_err(|cause| damaged(&path, cause))
+        let mut file = BufReader::new(file::open(&path).map_err(cannot("read", &path))?);
+        let (mut line, damaged) = (Vec::new(), |cause: io::Error| damaged(&path, cause));
+        while (&mut file).take(LONGEST_EVENT).read_until(b'\n', &mut line).map_err(damaged)? > 0 {
+            act(serde_json::from_slice(&line).map_err(|cause| damaged(cause.into()))?);
+            line.clear();
+        }
+        Ok(())
     }
 
     /// It is the program's data, so only its owner may read it.

@@ -137,7 +137,7 @@ fn contents(
 ) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
     let memories = &reader.capture.memories;
     let (memory, wanted) = (&memories[pointer.memory], extent(pointer, all, memories));
-    let [mut input, mut output] = [(); 2].map(|()| Vec::with_capacity(wanted.len()));
+    let [mut input, mut output] = [Vec::new(), Vec::new()];
     for (at, piece) in memory.pieces.iter().enumerate() {
         let bytes = memory.bytes_of(at);
         let (start, end) = (wanted.start.max(bytes.start), wanted.end.min(bytes.end));

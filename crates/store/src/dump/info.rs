@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
-use std::fs;
 use std::path::Path;
 
 use super::INFO_FILE;
@@ -27,7 +26,7 @@ pub struct BasicInfo {
 impl BasicInfo {
     pub(super) fn read(dump: &Path) -> Result<Self> {
         let file = dump.join(INFO_FILE);
-        let bytes = fs::read(&file).map_err(cannot("read", &file))?;
+        let bytes = crate::file::read(&file).map_err(cannot("read", &file))?;
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         Self::parse(&text).map_err(|cause| damaged(&file, cause))
     }

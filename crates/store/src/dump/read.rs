@@ -1,6 +1,5 @@
 //! Reads a dump, ours or msopprof's, and refuses one whose numbers would come out wrong.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -12,7 +11,8 @@ use super::{
 };
 use crate::FORMAT;
 use crate::error::{Error, Result, cannot, damaged};
-use crate::run::{children, read_json};
+use crate::file::{self, read_json};
+use crate::run::children;
 
 impl Dump {
     pub fn read(folder: &Path) -> Result<Self> {
@@ -26,13 +26,13 @@ impl Dump {
         };
         let read_pass = |number| {
             let file = folder.join(pass_file(number));
-            let bytes = fs::read(&file).map_err(cannot("read", &file))?;
+            let bytes = file::read(&file).map_err(cannot("read", &file))?;
             // What precedes the counts in an HWTS record is not known.
             check(&file, bytes, PMU_RECORD_BYTES, family.format != Format::Hwts)
         };
         let read_optional = |name, record_bytes, with_magic| {
             let file = folder.join(name);
-            match fs::read(&file) {
+            match file::read(&file) {
                 Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
                 bytes => {
                     check(&file, bytes.map_err(cannot("read", &file))?, record_bytes, with_magic)

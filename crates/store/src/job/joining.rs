@@ -11,11 +11,12 @@ use std::time::Duration;
 
 use super::{MEMBER_PREFIX, Membership};
 use crate::error::{Result, cannot};
-use crate::folder::{create_folder, new_name, write_json};
+use crate::file::write_json;
+use crate::folder::{create_folder, new_name};
 use crate::run::children;
 use crate::{MANIFEST_FILE, Manifest, RunFolder};
 
-/// Beside the runs: a link for each, named after its job.
+/// Beside the runs, and followed by the user's id: a link for each run, named after its job.
 const LINKS_FOLDER: &str = ".kernscope-jobs";
 /// In a run: a file for each rank that has ended.
 const ENDED_FOLDER: &str = ".ended";
@@ -35,7 +36,8 @@ impl RunFolder {
     /// A rank's folder, in the job's first run that lacks this rank, or in a new one.
     pub fn join(parent: &Path, manifest: Manifest, ticket: Ticket) -> Result<Self> {
         let Ticket { job, job_recurs, membership } = ticket;
-        let (links, Membership { rank, size, .. }) = (parent.join(LINKS_FOLDER), &membership);
+        let links = parent.join(format!("{LINKS_FOLDER}-{}", rustix::process::geteuid().as_raw()));
+        let Membership { rank, size, .. } = &membership;
         fs::create_dir_all(&links).map_err(cannot("create", &links))?;
         let identity = format!("{job} {size} {}", manifest.profile.is_some());
         let hash = twox_hash::XxHash64::oneshot(0, identity.as_bytes());

@@ -7,7 +7,7 @@ use protocol::rank::{MOST_RANKS, RankSet};
 
 use super::{MEMBER_PREFIX, Member, Membership};
 use crate::error::{Result, damaged};
-use crate::run::children;
+use crate::run::{children, read_manifest};
 use crate::{Manifest, Outcome, Run, Work};
 
 /// Sentences, each with the ranks that have it.
@@ -77,7 +77,7 @@ impl Run {
     }
 
     fn open_share(folder: &Path) -> Result<(Membership, Self)> {
-        let share = Self::open(folder)?;
+        let share = Self::new(folder.into(), read_manifest(folder)?).with_own_files();
         let membership = share.manifest.member.clone().filter(|it| !it.readings.is_empty());
         Ok((membership.ok_or_else(|| damaged(folder, "it names no rank and clock"))?, share))
     }

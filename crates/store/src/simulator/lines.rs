@@ -1,6 +1,5 @@
 //! Reads a log of any size, line by line.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -17,7 +16,7 @@ pub fn for_each_line(
     file: &Path,
     mut each: impl FnMut(&[u8], u64) -> ControlFlow<()>,
 ) -> Result<()> {
-    let opened = File::open(file).map_err(cannot("read", file))?;
+    let opened = crate::file::open(file).map_err(cannot("read", file))?;
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(opened);
     split(text, |line, number| match line.trim_ascii() {
         [] => ControlFlow::Continue(()),

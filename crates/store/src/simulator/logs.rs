@@ -10,8 +10,8 @@ use walkdir::WalkDir;
 
 use crate::dump::{ADDRESS_FILE, BINARY_FILE};
 use crate::error::{Error, Result, cannot};
-use crate::folder::write_json;
-use crate::run::{children, read_json};
+use crate::file::{read_json, write_json};
+use crate::run::children;
 
 pub(crate) const ORIGIN_FILE: &str = "origin.json";
 
@@ -149,7 +149,7 @@ impl Logs {
     /// The kernel's ELF, if it is there.
     pub fn binary(&self) -> Result<Option<Vec<u8>>> {
         let file = self.folder.join(BINARY_FILE);
-        file.is_file().then(|| fs::read(&file).map_err(cannot("read", &file))).transpose()
+        file.is_file().then(|| crate::file::read(&file).map_err(cannot("read", &file))).transpose()
     }
 
     /// Where the binary's address 0 was loaded, if that is known.

@@ -6,8 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::folder::write_json;
-use crate::run::read_json;
+use crate::file::{read_json, write_json};
 
 /// In a launch's result folder.
 pub const FOLDER: &str = "simulator";
