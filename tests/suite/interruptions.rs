@@ -3,12 +3,17 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout};
+use std::thread::sleep;
+use std::time::Duration;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::harness::*;
+
+/// Two that come closer together are one request.
+const BETWEEN_INTERRUPTS: Duration = Duration::from_millis(500);
 
 /// `paced`, under kernscope, after its first 10 launches.
 struct Paced {
@@ -117,9 +122,30 @@ fn the_second_interrupt_leaves_no_worker_behind() {
     paced.signal(Signal::INT);
     assert_eq!(paced.line(), "interrupted");
     paced.launch(5);
+    sleep(BETWEEN_INTERRUPTS);
     paced.signal(Signal::INT);
     let (finished, report) = paced.await_end();
     assert_eq!((finished.status, &report["kernels"][0]["launches"]), (130, &15.into()));
+}
+
+#[test]
+fn once_the_program_has_ended_only_a_second_interrupt_cuts_the_results_short() {
+    // With stderr full, kernscope stays at its summary until the test reads.
+    let script = "\"$0\"; dd if=/dev/zero of=/dev/fd/3 bs=4k oflag=nonblock 3>&2 2>/dev/null; :";
+    for (signal, again) in [(Signal::INT, false), (Signal::TERM, false), (Signal::INT, true)] {
+        let mut paced = Paced::start(Program::opencl("paced").in_script(script), &["trace"]);
+        paced.controller.stdin = None;
+        wait_until(|| report(paced.output.path())["exit_status"] == 0);
+        paced.signal(signal);
+        sleep(BETWEEN_INTERRUPTS);
+        if again {
+            paced.signal(signal);
+            wait_until(|| paced.controller.try_wait().unwrap().is_some());
+        }
+        let finished = finish(paced.controller);
+        let expected = if again { (130, false) } else { (0, true) };
+        assert_eq!((finished.status, finished.stderr.contains("grow")), expected);
+    }
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod results;
 mod schedule;
 mod settings;
 mod show;
+mod signals;
 mod simulator;
 mod terminal;
 mod top;

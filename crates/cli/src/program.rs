@@ -2,30 +2,23 @@
 
 use std::ffi::OsString;
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
 use collect::processes::descendants;
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::Receiver;
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitOptions};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithOrigin;
-use signal_hook::low_level::siginfo::Cause;
+use signal_hook::consts::SIGINT;
 
 use crate::say;
+use crate::signals::{self, Received, were_asked_to_stop};
 
 /// How long a child that outlives the program has to start recording.
 const STRAGGLER_GRACE: Duration = Duration::from_secs(2);
 /// How long the program has to end after we ask it to.
 const KILL_GRACE: Duration = Duration::from_secs(3);
-
-struct Received {
-    number: i32,
-    from_terminal: bool,
-}
 
 /// Asks all the program's processes to end, from any thread. [`Program::wait`] then insists.
 #[derive(Clone, Default)]
@@ -97,7 +90,7 @@ impl Program {
         let child = spawned
             .map_err(|cause| CannotStart { program: command.get_program().into(), cause })?;
         // Handlers come after the spawn: a signal that we were told to ignore stays so for it.
-        Ok(Self { pid: Pid::from_child(&child), signals: receive_signals()?, killer, ending: None })
+        Ok(Self { pid: Pid::from_child(&child), signals: signals::listen()?, killer, ending: None })
     }
 
     /// Waits for the program, and for each of its descendants that records. Gives a note if the
@@ -107,8 +100,7 @@ impl Program {
         timeout: Option<Duration>,
         is_recording: impl Fn() -> bool,
     ) -> (Ending, Option<&'static str>) {
-        let (mut interrupted, mut stopping, mut announced) = (false, false, false);
-        let (mut note, mut last_needed) = (None, Instant::now());
+        let (mut note, mut announced, mut last_needed) = (None, false, Instant::now());
         let (started, mut why_killed) = (Instant::now(), "The program was stopped by --kill.");
         while self.reap() {
             if timeout.is_some_and(|it| started.elapsed() >= it)
@@ -122,7 +114,7 @@ impl Program {
                 break;
             } else if !ended || deadline.is_some() {
                 last_needed = Instant::now();
-            } else if stopping {
+            } else if were_asked_to_stop() {
                 self.killer.kill();
             } else if is_recording() {
                 if !std::mem::replace(&mut announced, true) {
@@ -139,16 +131,15 @@ impl Program {
             let Ok(signal) = self.signals.recv_timeout(Duration::from_millis(100)) else {
                 continue;
             };
-            if signal.number == SIGINT && std::mem::replace(&mut interrupted, true) {
+            if signal.number == SIGINT && signal.insists {
                 self.kill_all();
                 let ending = Ending { status: 128 + SIGINT, killed: false, interrupted: true };
                 return (ending, Some("The program was killed by a second interrupt."));
             }
-            stopping |= [SIGINT, SIGTERM].contains(&signal.number);
             self.forward(signal);
         }
         let unknown = Ending { status: 1, killed: false, interrupted: false };
-        let ending = Ending { interrupted: stopping, ..self.ending.unwrap_or(unknown) };
+        let ending = Ending { interrupted: were_asked_to_stop(), ..self.ending.unwrap_or(unknown) };
         (ending, ending.killed.then_some(why_killed).or(note))
     }
 
@@ -191,32 +182,6 @@ impl Program {
             thread::sleep(Duration::from_millis(5));
         }
     }
-}
-
-/// One thread serves each program in turn.
-fn receive_signals() -> io::Result<Receiver<Received>> {
-    static CURRENT: Mutex<Option<Sender<Received>>> = Mutex::new(None);
-    let current = || CURRENT.lock().unwrap_or_else(PoisonError::into_inner);
-    let (sender, receiver) = crossbeam_channel::bounded(16);
-    if current().replace(sender).is_some() {
-        return Ok(receiver);
-    }
-    // With SIGXFSZ caught, a file size limit is an error to report and not our death.
-    let handled = [SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXFSZ];
-    let mut signals = SignalsInfo::<WithOrigin>::new(handled)?;
-    thread::Builder::new().spawn(move || {
-        for origin in &mut signals {
-            let number = origin.signal;
-            let from_terminal = origin.cause == Cause::Kernel && number != SIGHUP;
-            let sender = current().clone();
-            let program_is_gone =
-                sender.is_none_or(|it| it.send(Received { number, from_terminal }).is_err());
-            if program_is_gone && [SIGINT, SIGTERM].contains(&number) {
-                std::process::exit(128 + number);
-            }
-        }
-    })?;
-    Ok(receiver)
 }
 
 fn signal_all(signal: Signal) {
