@@ -1,33 +1,13 @@
 //! Properties of reading the simulator's logs.
 
-#[path = "support/any_logs.rs"]
-mod any_logs;
-
 use std::collections::BTreeSet;
 
 use kernscope_analysis::simulator::{CoreReader, Log, Metrics, Model, Stack, Tallies};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
-
-const SEED: &[u8] = include_bytes!("../fuzz/seeds/every_kind");
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
-
-    #[test]
-    fn damaged_logs_give_sound_results(
-        repeats in vec(any::<Index>(), 0..20),
-        edits in vec((any::<Index>(), 0..4usize, select(vec![&b""[..], b"9", b"ffffffffffffff", b"\"", b"\xff", b"\n", b" ", b"X"])), 0..12),
-    ) {
-        let lines: Vec<_> = SEED.split_inclusive(|&byte| byte == b'\n').collect();
-        let mut logs = [SEED, &Vec::from_iter(repeats.iter().map(|it| *it.get(&lines))).concat()].concat();
-        for (at, removed, added) in edits {
-            let at = at.index(logs.len() - removed);
-            logs.splice(at..at + removed, added.iter().copied());
-        }
-        any_logs::check(&logs);
-    }
 
     #[test]
     fn a_pipes_cycles_equal_painting_each_tick(spans in vec((any::<bool>(), 0..200u64, 0..40u64), 1..30)) {

@@ -10,6 +10,8 @@ mod builds;
 mod child;
 mod context;
 mod foreign;
+#[doc(hidden)]
+pub mod fuzzing;
 mod lines;
 mod opencl;
 mod plugins;

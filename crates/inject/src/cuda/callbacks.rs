@@ -9,7 +9,7 @@ use protocol::record::{Call, Record};
 use super::api::*;
 use super::launch::{self, Form, Launch};
 use super::memory::{self, Change};
-use super::{activity, captures, cubin, places, replay};
+use super::{activity, captures, facts, places, replay};
 use crate::engine::{Passage, Profiler};
 use crate::host::guard::{self, shield};
 use crate::host::now_ns;
@@ -188,7 +188,7 @@ fn on_resource(id: u32, resource: Resource) -> Option<()> {
         CONTEXT_ENDING => replay::context_ending(resource.context),
         MODULE_LOADED => {
             let module = resource.module.get()?;
-            cubin::loaded(module.cubin.bytes(module.bytes));
+            facts::loaded(module.cubin.bytes(module.bytes));
         }
         _ => {}
     }

@@ -1,14 +1,11 @@
 //! What a module's code says about replaying its kernels.
 
 use std::ffi::CString;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolIndex};
-
-use crate::host::fork::PerProcess;
-use crate::host::lock;
 
 const FUNCTION: u8 = 2;
 const VARIABLE_TYPES: [u8; 2] = [1, 13];
@@ -29,25 +26,7 @@ pub struct Variables {
     pub any_managed: bool,
 }
 
-/// By kernel name. A handle cannot be traced to its cubin, so each with that name counts.
-static FACTS: PerProcess<Mutex<HashMap<Vec<u8>, Vec<Facts>>>> = PerProcess::new();
-
-pub fn loaded(cubin: &[u8]) {
-    let kernels = read(cubin).unwrap_or_default();
-    let mut all = lock(FACTS.get());
-    for (name, facts) in kernels {
-        let known = all.entry(name.into()).or_default();
-        if !known.contains(&facts) {
-            known.push(facts);
-        }
-    }
-}
-
-pub fn facts_of(kernel: &[u8]) -> Vec<Facts> {
-    lock(FACTS.get()).get(kernel).cloned().unwrap_or_default()
-}
-
-fn read(cubin: &[u8]) -> Option<Vec<(&[u8], Facts)>> {
+pub fn read(cubin: &[u8]) -> Option<Vec<(&[u8], Facts)>> {
     let file = ElfFile64::<LittleEndian>::parse(cubin).ok()?;
     let (mut variables, mut entries) = (Variables::default(), Vec::new());
     for symbol in file.symbols().filter(|symbol| !symbol.is_undefined()) {

@@ -8,6 +8,7 @@ mod api;
 mod callbacks;
 mod captures;
 mod cubin;
+mod facts;
 mod launch;
 mod library;
 mod memory;

@@ -3,6 +3,7 @@
 mod blocks;
 mod chart;
 mod control;
+pub mod fuzzing;
 mod kernel;
 mod l2;
 mod moves;

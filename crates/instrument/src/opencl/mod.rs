@@ -3,7 +3,7 @@
 mod ceiling_cache;
 pub mod driver;
 mod instrumented;
-mod options;
+pub mod options;
 pub mod runner;
 mod toolchain;
 

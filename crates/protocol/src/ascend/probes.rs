@@ -11,7 +11,7 @@ pub const INSTRUCTION_CHANNELS: std::ops::Range<u32> = 11..29;
 /// In a slot's length: it is full, and the other bits count all records, lost ones included.
 pub const SLOT_OVERFLOW: u64 = 1 << 63;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Launch {
     pub soc: String,
     /// With the suffix of a mixed kernel.

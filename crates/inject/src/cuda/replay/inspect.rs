@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lane::refused;
 use crate::cuda::api::*;
 use crate::cuda::launch::{Launch, Target};
-use crate::cuda::{cubin, memory};
+use crate::cuda::{facts, memory};
 use crate::engine::{Allocations, Declined, Sharing, addresses_in};
 
 const READS_PAGEABLE_MEMORY: u32 = 88;
@@ -39,7 +39,7 @@ pub fn memory_of(launch: &Launch, target: Target) -> Result<(Allocations, Vec<u6
 
 /// Start and size of each. Fails if the kernel's code does what cannot be undone.
 fn variables(module: Module, target: Target) -> Result<Vec<(u64, u64)>, Declined> {
-    let (all_facts, mut found) = (cubin::facts_of(target.kernel.name), Vec::new());
+    let (all_facts, mut found) = (facts::of(target.kernel.name), Vec::new());
     if all_facts.is_empty() {
         return Err("its code could not be inspected".into());
     }

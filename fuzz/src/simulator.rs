@@ -1,6 +1,6 @@
-//! What holds for any bytes that are read as the simulator's logs. The fuzz target uses it too.
+//! What holds for any bytes that are read as the simulator's logs.
 
-use kernscope_analysis::simulator::{
+use analysis::simulator::{
     CoreReader, Log, Metrics, Model, Stack, Tallies, Throughput, TransferReader,
 };
 
