@@ -6,6 +6,7 @@ use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{env, path};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -80,6 +81,10 @@ fn publish(file: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 
 /// The file stays, named by its content, for workers that start late and for the next run.
 fn install() -> Result<PathBuf> {
+    static INSTALLED: OnceLock<PathBuf> = OnceLock::new();
+    if let Some(file) = INSTALLED.get() {
+        return Ok(file.clone());
+    }
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let private = format!("kernscope-{}", rustix::process::geteuid().as_raw());
     let folders = match variable(FOLDER_VARIABLE) {
@@ -94,7 +99,7 @@ fn install() -> Result<PathBuf> {
     let mut failures = String::new();
     for folder in folders.into_iter().flatten() {
         match install_in(&folder) {
-            Ok(file) => return Ok(file),
+            Ok(file) => return Ok(INSTALLED.get_or_init(|| file).clone()),
             Err(cause) => failures += &format!("{}: {cause}; ", folder.display()),
         }
     }

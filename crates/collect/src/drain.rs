@@ -17,6 +17,9 @@ const FLUSH_EVERY: Duration = Duration::from_millis(50);
 const PAUSED: &str = "Recording was paused for a time. Work from then is left out, and a pause between \
                       recorded work counts as idle.";
 
+pub const GIVEN_UP_ON: &str = "kernscope was stopped or too slow, so a process went on without it, \
+                               and some of its work was not recorded or not profiled";
+
 pub struct Source {
     pub pid: u32,
     pub arena: Mapping,
@@ -43,7 +46,7 @@ impl Source {
     pub fn drain(&self, recorder: &mut Recorder) -> Result<(), String> {
         let (mut words, mut dropped) = (Vec::new(), Dropped::default());
         let mut flushed = Instant::now();
-        let mut was_paused = false;
+        let (mut was_paused, mut was_stalled) = (false, false);
         loop {
             self.arena.pulse.fetch_add(1, Relaxed);
             let wake_count = self.arena.wake_count();
@@ -59,6 +62,10 @@ impl Source {
             }
             if self.arena.paused.load(Relaxed) != 0 && !std::mem::replace(&mut was_paused, true) {
                 recorder.part.entry(&Entry::Note(PAUSED.into()));
+            }
+            let has_stalled = self.arena.stalled_at.load(Relaxed) != 0;
+            if has_stalled && !std::mem::replace(&mut was_stalled, true) {
+                recorder.part.entry(&Entry::Gap(GIVEN_UP_ON.into()));
             }
             if last {
                 return Ok(());

@@ -36,7 +36,8 @@ impl Profiles {
         let ordinal = self.ordinals.entry((device, kernel.clone())).or_default();
         let folder = RunFolder::profile_folder(device, &kernel, *ordinal);
         *ordinal += 1;
-        let reason = Some("the program ended while this launch was being measured".into());
+        let reason =
+            Some("the program ended, or kernscope stopped, while it was being measured".into());
         let profile =
             Profile { id: self.last_id, kernel, pid, device, reason, ..Profile::default() };
         let written = run.write_profile(&folder, &profile);

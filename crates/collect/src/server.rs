@@ -17,7 +17,7 @@ use protocol::socket::{self, Connection};
 use store::simulator::{LogWriter, Spool};
 use store::{Entry, Process, RunFolder};
 
-use crate::drain::Source;
+use crate::drain::{GIVEN_UP_ON, Source};
 use crate::keeper::Keeper;
 use crate::policy::Policy;
 use crate::processes;
@@ -25,9 +25,6 @@ use crate::profiles::Profiles;
 use crate::recorder::Recorder;
 use crate::remote::{Remote, Switches};
 use crate::simulator::Simulator;
-
-const GIVEN_UP_ON: &str = "kernscope was stopped or too slow, so a process went on without it, and \
-                           some of its work was not recorded or not profiled";
 
 /// A socket that is listened on.
 pub struct Endpoint {
@@ -193,20 +190,6 @@ impl Shared {
         }
     }
 
-    /// Also notes it if the process has gone on without the reply.
-    fn reply(
-        &self,
-        to: &mut Connection,
-        reply: &Reply,
-        file: Option<BorrowedFd>,
-    ) -> io::Result<()> {
-        to.send(reply, file).inspect_err(|_| {
-            if matches!(to.receive(), Ok(Request::GaveUp)) {
-                self.problem(GIVEN_UP_ON.into());
-            }
-        })
-    }
-
     fn dispatch(
         &self,
         mut connection: Connection,
@@ -228,23 +211,22 @@ impl Shared {
                 let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
                 // Its tools may run for minutes, which is too long to wait for a program that has ended.
                 if self.state.lock().closing {
-                    return self.reply(&mut connection, &Reply::Refused, None);
+                    return connection.send(&Reply::Refused, None);
                 }
                 *pending = None;
                 let answer = self.instrumenter.answer(&job.into())?;
-                return self.reply(&mut connection, &Reply::Done, Some(answer.as_fd()));
+                return connection.send(&Reply::Done, Some(answer.as_fd()));
             }
             Request::Keep => {
                 let given = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
                 let answer = self.keeper.answer(pid, &given.into(), &|it| self.problem(it))?;
-                return self.reply(&mut connection, &Reply::Done, Some(answer.as_fd()));
+                return connection.send(&Reply::Done, Some(answer.as_fd()));
             }
             Request::OutputPath { part, device, kernel } => {
                 let (profile, folder, written) =
                     self.state.lock().profiles.start(&self.run, pid, (part, device), text(&kernel));
                 self.check(written);
-                let sent =
-                    self.reply(&mut connection, &Reply::OutputPath { profile, folder }, None);
+                let sent = connection.send(&Reply::OutputPath { profile, folder }, None);
                 if sent.is_err() {
                     let removed = self.state.lock().profiles.finish(&self.run, profile, None, None);
                     self.check(removed);
@@ -272,7 +254,7 @@ impl Shared {
             }
             Request::GaveUp => Reply::Refused,
         };
-        self.reply(&mut connection, &reply, None)
+        connection.send(&reply, None)
     }
 
     fn record(
@@ -284,10 +266,10 @@ impl Shared {
         let (arena, memory) = Mapping::create()?;
         let source = Arc::new(Source::new(process.pid, arena));
         let Some(part) = self.admit(&source) else {
-            return self.reply(&mut connection, &Reply::Refused, None);
+            return self.greet(&mut connection, &Reply::Refused, None);
         };
         let welcome = Reply::Welcome { part, settings: self.settings.clone() };
-        let sent = self.reply(&mut connection, &welcome, Some(memory.as_fd()));
+        let sent = self.greet(&mut connection, &welcome, Some(memory.as_fd()));
         drop((connection, memory));
 
         let mut recorder =
@@ -302,6 +284,20 @@ impl Shared {
         self.state.lock().sources.remove(&part);
         self.settled.notify_all();
         sent
+    }
+
+    /// A process that has given up on its hello has no arena in which to say so.
+    fn greet(
+        &self,
+        to: &mut Connection,
+        reply: &Reply,
+        arena: Option<BorrowedFd>,
+    ) -> io::Result<()> {
+        to.send(reply, arena).inspect_err(|_| {
+            if matches!(to.receive(), Ok(Request::GaveUp)) {
+                self.problem(GIVEN_UP_ON.into());
+            }
+        })
     }
 
     fn policy(&self) -> Arc<Policy> {

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Mutex, OnceLock};
 
@@ -26,8 +25,6 @@ pub struct Session {
     pub part: u32,
     pub settings: Settings,
     socket_name: Vec<u8>,
-    /// The controller's pulse when a wait for it was last in vain.
-    stalled_at: AtomicU64,
     arena: &'static Arena,
     shared: Mutex<Shared>,
     late: Mutex<Writer>,
@@ -115,8 +112,7 @@ impl Session {
         let writer = Writer::new(arena, &arena.shared);
         let shared = Mutex::new(Shared { writer, devices, stream_count: 0, kernels, notes });
         let late = Mutex::new(Writer::new(arena, &arena.late));
-        let stalled_at = u64::MAX.into();
-        Some(Self { part, settings, socket_name, stalled_at, arena, shared, late, private_rings })
+        Some(Self { part, settings, socket_name, arena, shared, late, private_rings })
     }
 
     /// While it is paused, new work is not recorded. What gives later work its name still is.
@@ -142,11 +138,11 @@ impl Session {
         request: &Request,
         file: Option<BorrowedFd>,
     ) -> Option<(Reply, Option<OwnedFd>)> {
-        let pulse = || u64::from(self.arena.pulse.load(Relaxed));
-        (self.stalled_at.load(Relaxed) != pulse()).then_some(())?;
+        let pulse = || u64::from(self.arena.pulse.load(Relaxed)) + 1;
+        (self.arena.stalled_at.load(Relaxed) != pulse()).then_some(())?;
         let answer = socket::ask(&self.socket_name, request, file, Some(&self.arena.pulse));
         if answer.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::TimedOut) {
-            self.stalled_at.store(pulse(), Relaxed);
+            self.arena.stalled_at.store(pulse(), Relaxed);
         }
         answer.ok()
     }

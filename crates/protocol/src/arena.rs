@@ -31,6 +31,8 @@ pub struct Arena {
     /// Launches and transfers whose record found no room.
     /// 1 more than a rank's exit status. It stays 0 if a signal ends the process.
     pub exit_code: AtomicU32,
+    /// 1 more than the pulse at which the process last gave up waiting for a reply.
+    pub stalled_at: AtomicU64,
     pub dropped_launches: AtomicU64,
     pub dropped_transfers: AtomicU64,
     /// Written under a lock: definitions, and the records of threads without a private ring.
