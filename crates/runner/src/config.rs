@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::fields::Field;
+use crate::fields::{Field, is_respelt};
 
 const MAX_BUFFER_BYTES: u64 = 30 << 30;
 pub(crate) const MAGICS: [(&str, u32); 3] = [
@@ -18,6 +18,9 @@ const ELEMENT_BYTES: [(&str, u64); 13] = [
     ("uint8", 1), ("uint16", 2), ("uint32", 4), ("uint64", 8),
     ("bfloat16", 2), ("float16", 2), ("float32", 4), ("float64", 8),
 ];
+
+const BUFFER_KEYS: [&str; 4] = ["data_path", "shape", "tiling_data_path", "user_workspace_size"];
+const OPTIONAL_KEYS: [&str; 4] = ["blockdim", "device_id", "tiling_key", "output_data_path"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -60,6 +63,7 @@ impl Config {
     fn parse(text: &str, folder: &Path, mode: Mode) -> Result<Self> {
         let value = serde_json::from_str(text).context("it is not valid JSON")?;
         let root = Field::root(&value)?;
+        OPTIONAL_KEYS.iter().try_for_each(|key| root.refuse_respelt(key))?;
         let stated = root.get("mode");
         let is_capture = root.get("capture").optional(|it| it.text())?.is_some();
         let folder = if is_capture { folder } else { Path::new("") };
@@ -101,7 +105,8 @@ impl Config {
     }
 
     fn add(&mut self, parameter: &Field, results: &Path) -> Result<()> {
-        match parameter.get("param_type").text()? {
+        let kind = parameter.get("param_type");
+        match kind.text()? {
             "input" => {
                 let path = parameter.get("data_path");
                 let is_null = path.text()? == "null";
@@ -125,6 +130,14 @@ impl Config {
                     Some(parameter.get("user_workspace_size").number(0, MAX_BUFFER_BYTES)?);
             }
             "fftsAddr" => self.wants_ffts_address = true,
+            // Leaving an argument out would give the kernel the others in the wrong places.
+            other
+                if is_respelt(other, "fftsAddr")
+                    || BUFFER_KEYS.iter().any(|key| parameter.get(key).is_present()) =>
+            {
+                let wanted = "input, output, tiling, workspace or fftsAddr";
+                return Err(kind.wrong(format!("it must be {wanted}, not {other:?}")));
+            }
             // msopprof passes over these too, such as the attributes that generators write.
             _ => {}
         }

@@ -21,7 +21,18 @@ impl<'a> Field<'a> {
     }
 
     pub fn optional<T>(self, read: impl FnOnce(Self) -> Result<T>) -> Result<Option<T>> {
-        (!self.value.is_null()).then(|| read(self)).transpose()
+        self.is_present().then(|| read(self)).transpose()
+    }
+
+    pub fn is_present(&self) -> bool {
+        !self.value.is_null()
+    }
+
+    /// For a key whose default would silently take the place of what the user meant.
+    pub fn refuse_respelt(&self, key: &str) -> Result<()> {
+        let mut keys = self.value.as_object().into_iter().flat_map(|it| it.keys());
+        let found = keys.find(|it| is_respelt(it, key) && self.value.get(key).is_none());
+        found.map_or(Ok(()), |it| Err(self.get(it).wrong(format!("it must be spelt {key}"))))
     }
 
     pub fn wrong(&self, cause: impl std::fmt::Display) -> anyhow::Error {
@@ -55,4 +66,10 @@ impl<'a> Field<'a> {
         let items = self.read("a list", Value::as_array)?.iter().enumerate();
         Ok(items.map(|(at, value)| Self { path: format!("{}[{at}]", self.path), value }).collect())
     }
+}
+
+/// Whether they are the same but for case, blanks and punctuation.
+pub fn is_respelt(found: &str, known: &str) -> bool {
+    let letters = |text: &str| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+    letters(found) == letters(known)
 }

@@ -70,6 +70,27 @@ fn a_kernels_config() {
 }
 
 #[test]
+fn a_slip_in_a_config_does_not_change_the_launch_unnoticed() {
+    let desk = Desk::of("0", &[]);
+    let good = addition(&desk).to_string();
+    let with = |old, new| {
+        fs::write(desk.path("in.json"), good.replacen(old, new, 1)).unwrap();
+        desk.op("--config=in.json --aic-metrics=BasicInfo --warm-up=0")
+    };
+    for (old, new, told) in [
+        ("\"input\"", "\"Input\"", "param_desc[2].param_type: it must be input, output"),
+        ("\"output\"", "\"out\"", "param_desc[1].param_type: it must be input, output"),
+        ("[{\"param_type", "[{\"param_type\":\"ffts_addr\"},{\"param_type", "not \"ffts_addr\""),
+        ("blockdim", "block_dim", "block_dim: it must be spelt blockdim"),
+    ] {
+        let finished = with(old, new);
+        assert!(finished.status == 1 && finished.stderr.contains(told), "{finished:?}");
+    }
+    let attribute = "[{\"param_type\":\"attr\",\"value\":1},{\"param_type";
+    assert_eq!(with("[{\"param_type", attribute).status, 0);
+}
+
+#[test]
 fn device_settings() {
     let desk = Desk::with(Program::at("true"));
     let entry = json!({"key": "NAME", "param_type": "env", "value": TEXT});
