@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use protocol::record::Record;
 
 use crate::host::fork::PerProcess;
-use crate::host::{lock, now_ns};
+use crate::host::{lock, now_ns, starting_ns};
 use crate::session::{Session, session};
 
 /// A thread's ranges past this many are recorded, but cover no launches.
@@ -104,7 +104,7 @@ pub fn open(domain: &[u8], message: &[u8]) -> Option<u64> {
         registry.rescope(session, &thread, &mut ranges, from);
     }
     drop(ranges);
-    registry.open.insert(id, Open { label, tid, start_ns: now_ns(), thread });
+    registry.open.insert(id, Open { label, tid, start_ns: starting_ns(), thread });
     Some(id)
 }
 
@@ -128,7 +128,7 @@ pub fn close(id: u64) -> Option<(u32, Scope)> {
 }
 
 pub fn mark(domain: &[u8], message: &[u8]) -> Option<()> {
-    let (start_ns, session) = (now_ns(), session().filter(|it| it.is_recording())?);
+    let (start_ns, session) = (starting_ns(), session().filter(|it| it.is_recording())?);
     let label = lock(REGISTRY.get()).label(session, domain, message)?.id;
     let record = |tid| Record::Range { label, tid, start_ns, end_ns: None };
     session.write(|writer| writer.push(&record(writer.tid))).then_some(())

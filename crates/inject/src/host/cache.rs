@@ -49,17 +49,22 @@ impl<K: Copy + Eq + Hash, V> Cache<K, V> {
             let cache = cache.0.try_borrow().ok()?;
             cache.as_ref().filter(|(epoch, _)| *epoch == now)?.1.get(&key).map(&mut act)
         });
-        hit.ok().flatten().or_else(|| Self::miss(cache, now, key, find()?, &mut act))
+        match hit {
+            Ok(Some(result)) => Some(result),
+            _ => Self::miss(cache, now, key, find, act),
+        }
     }
 
     #[cold]
+    #[inline(never)]
     fn miss<T>(
         cache: &'static LocalKey<Self>,
         now: u64,
         key: K,
-        value: V,
-        act: &mut dyn FnMut(&V) -> T,
+        find: impl FnOnce() -> Option<V>,
+        mut act: impl FnMut(&V) -> T,
     ) -> Option<T> {
+        let value = find()?;
         let result = act(&value);
         // A thread that is being torn down goes without.
         let _ = cache.try_with(|cache| {

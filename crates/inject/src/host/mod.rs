@@ -1,6 +1,7 @@
 //! What it takes to live in someone else's process.
 
 pub mod cache;
+mod clock;
 mod detach;
 pub mod exit;
 pub mod fork;
@@ -13,21 +14,13 @@ mod threads;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+pub use self::clock::{now_ns, starting_ns};
 pub use self::detach::spawn_detached;
 pub use self::threads::{on_own_thread, spawn};
 
 /// A panic has switched recording off already, so a poisoned lock needs no second one.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Nanoseconds of `CLOCK_MONOTONIC`.
-#[inline(always)]
-pub fn now_ns() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is a valid place for the result.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 /// Asks until there is an answer or `limit` is up, ever less often.

@@ -120,7 +120,7 @@ pub fn leave_all_to_driver() {
 }
 
 pub fn record_kernel(handle: CommandBuffer, given: Launch) -> Option<()> {
-    let work = launch::work(session()?, given, 0);
+    let work = launch::work(session()?, &given, 0);
     let (queue, expand) = registry().buffers.get(&handle).map(|it| (it.queue, it.expand))?;
     let kernel = expand.then(|| keep_arguments(queue, given.kernel)).flatten();
     let dimensions = given.dimensions;

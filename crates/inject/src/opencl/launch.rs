@@ -16,19 +16,19 @@ use crate::session::{Session, session};
 pub fn launch(command: Command, launch: Launch, enqueue: impl Fn(Out<Event>) -> Status) -> Status {
     let Some(session) = session() else { return enqueue(command.event) };
     match Profiler::of(session) {
-        None => submit::recorded(session, command, || work(session, launch, 0), enqueue),
-        Some(profiler) => profiled(profiler, command, launch, &enqueue),
+        None => submit::recorded(session, &command, || work(session, &launch, 0), enqueue),
+        Some(profiler) => profiled(profiler, command, &launch, &enqueue),
     }
 }
 
 #[inline(always)]
-pub fn work(session: &Session, launch: Launch, profile: u32) -> Option<Work> {
+pub fn work(session: &Session, launch: &Launch, profile: u32) -> Option<Work> {
     let kernel = kernels::identify(session, launch.kernel)?.id;
     Some(Work::Kernel { kernel, profile, scope: ranges::current(session).id, grid: grid(launch) })
 }
 
 #[inline(always)]
-fn grid(launch: Launch) -> Grid {
+fn grid(launch: &Launch) -> Grid {
     let padded = |sizes: Sizes| {
         let mut given = sizes.items(launch.dimensions as usize);
         let mut next = || given.next().unwrap_or(0) as u64;
@@ -41,7 +41,7 @@ fn grid(launch: Launch) -> Grid {
 fn profiled(
     profiler: Profiler,
     command: Command,
-    launch: Launch,
+    &launch: &Launch,
     enqueue: &dyn Fn(Out<Event>) -> Status,
 ) -> Status {
     let session = profiler.session;
@@ -50,7 +50,7 @@ fn profiled(
         let device =
             queues::with(session, command.queue, |it| it.collects.then_some(it.device_index))??;
         let prepare = || replay::prepare(profiler, kernel, command, launch);
-        let mut decision = profiler.consider(device, kernel, grid(launch), |_| prepare());
+        let mut decision = profiler.consider(device, kernel, grid(&launch), |_| prepare());
         decision.capture(|_| prepare()?.for_capture());
         decision
             .join_range(|range: &mut replay::Range| range.add(profiler, kernel, command, launch));
@@ -63,7 +63,7 @@ fn profiled(
         Some((decision, watch))
     });
     let Some((decision, watch)) = decision else {
-        return submit::recorded(session, command, || work(session, launch, 0), enqueue);
+        return submit::recorded(session, &command, || work(session, &launch, 0), enqueue);
     };
     let (profile, should_wait) = (decision.profile_id(), decision.should_wait());
     // The measurement is stored before the launch is tracked, since its end may bring `--kill`.
@@ -74,8 +74,8 @@ fn profiled(
     };
     let passage =
         watch.as_ref().is_none_or(|it| !it.0.holds_gate()).then(|| submit::pass_gate(session));
-    let work = || work(session, launch, profile);
-    let status = submit::recorded_past_gate(session, command, work, enqueue_and_settle);
+    let work = || work(session, &launch, profile);
+    let status = submit::recorded_past_gate(session, &command, work, enqueue_and_settle);
     drop(passage);
     shield(|| watch.map(|(check, side)| check.after(&side, status == OK)));
     if status == OK && should_wait {

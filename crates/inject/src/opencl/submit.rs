@@ -10,7 +10,7 @@ use super::types::*;
 use super::{callbacks, harvest};
 use crate::engine::{Passage, Profiler, range};
 use crate::host::guard::shield;
-use crate::host::now_ns;
+use crate::host::{now_ns, starting_ns};
 use crate::session::{Session, session};
 use crate::writer::Writer;
 
@@ -50,7 +50,7 @@ pub fn transfer(
         Profiler::of(session).inspect(|&profiler| range::note_transfer(profiler, work));
         Some(work)
     };
-    let status = recorded(session, command, work, enqueue);
+    let status = recorded(session, &command, work, enqueue);
     if blocking != cl::CL_FALSE && status == OK {
         harvest::after_queue_wait(command.queue);
     }
@@ -61,12 +61,12 @@ pub fn transfer(
 #[inline(always)]
 pub fn recorded(
     session: &'static Session,
-    command: Command,
+    command: &Command,
     work: impl FnOnce() -> Option<Work>,
     enqueue: impl FnOnce(Out<Event>) -> Status,
 ) -> Status {
     if !session.is_recording() {
-        return unrecorded(command, || enqueue(command.event));
+        return unrecorded(*command, || enqueue(command.event));
     }
     let _passage = pass_gate(session);
     recorded_past_gate(session, command, work, enqueue)
@@ -76,13 +76,13 @@ pub fn recorded(
 #[inline(always)]
 pub fn recorded_past_gate(
     session: &'static Session,
-    command: Command,
+    command: &Command,
     work: impl FnOnce() -> Option<Work>,
     enqueue: impl FnOnce(Out<Event>) -> Status,
 ) -> Status {
     let mut own_event = Event::default();
     let out = if command.event.is_null() { Out::of(&mut own_event) } else { command.event };
-    let host_ns = now_ns();
+    let host_ns = starting_ns();
     let status = enqueue(out);
     if status != OK {
         return status;
