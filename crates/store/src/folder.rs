@@ -8,6 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::error::{Result, cannot};
 use crate::file::write_json;
+use crate::run::{part_files, profile_files};
 use crate::{ClockReading, Manifest, Outcome, PartWriter, Profile, ProfileOptions};
 use crate::{FORMAT, MANIFEST_FILE, PARTS_FOLDER, PROFILE_FILE};
 
@@ -26,6 +27,7 @@ impl Manifest {
             profile,
             on_demand: None,
             outcome: None,
+            files: None,
             ranks: None,
             job_size: None,
             member: None,
@@ -96,7 +98,10 @@ impl RunFolder {
     }
 
     pub fn close(&self, outcome: Outcome) -> Result<()> {
-        let mut manifest = Manifest { outcome: Some(outcome), ..self.manifest.clone() };
+        let counts =
+            [part_files, profile_files].map(|list| list(&self.path).ok().map(|it| it.len()));
+        let files = counts.into_iter().sum();
+        let mut manifest = Manifest { outcome: Some(outcome), files, ..self.manifest.clone() };
         manifest.member.iter_mut().for_each(|it| it.readings.push(ClockReading::now()));
         write_json(&self.path.join(MANIFEST_FILE), &manifest)
     }

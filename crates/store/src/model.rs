@@ -21,6 +21,9 @@ pub struct Manifest {
     pub on_demand: Option<(u32, u32)>,
     /// Absent until the run is closed.
     pub outcome: Option<Outcome>,
+    /// How many parts and profiles it had when it was closed, so that a lost one is noticed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<usize>,
     /// With `--ranks`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ranks: Option<RankSet>,

@@ -64,8 +64,14 @@ impl Run {
     }
 
     pub(crate) fn with_own_files(mut self) -> Self {
+        let mut found = 0;
         for result in [self.load_parts(), self.load_profiles()] {
+            let result = result.map(|count| found += count);
             self.note(result);
+        }
+        if let Some(all) = self.manifest.files.filter(|&all| found < all) {
+            self.problems
+                .push(format!("{} of its {all} parts and profiles went missing", all - found));
         }
         self.load_simulations();
         if self.path.join(MOVING_MARK).exists() {
@@ -122,9 +128,9 @@ impl Run {
         Ok(())
     }
 
-    fn load_parts(&mut self) -> Result<()> {
-        let files = children(&self.path.join(PARTS_FOLDER))?;
-        for file in files.into_iter().filter(|file| file.extension() == Some("part".as_ref())) {
+    /// Gives how many files there are.
+    fn load_parts(&mut self) -> Result<usize> {
+        for file in part_files(&self.path)? {
             let (part, result) = Part::open(file);
             self.parts.push(part);
             // The parts of an unclosed run are expected to stop short.
@@ -132,27 +138,23 @@ impl Run {
                 self.note(result);
             }
         }
-        Ok(())
+        Ok(self.parts.len())
     }
 
-    fn load_profiles(&mut self) -> Result<()> {
-        // A launch's folder is the run itself, or up to three levels below it.
-        let is_shown =
-            |it: &DirEntry| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".");
-        for entry in WalkDir::new(&self.path).max_depth(4).into_iter().filter_entry(is_shown) {
-            let file = entry.map_err(|cause| cannot("read", &self.path)(cause.into()))?.into_path();
-            if let Some(folder) = file.parent().filter(|_| file.ends_with(PROFILE_FILE)) {
-                let relative = folder.strip_prefix(&self.path).unwrap_or(folder).to_owned();
-                let result =
-                    read_json(&file).map(|profile| self.profiles.push((relative, profile)));
-                self.note(result);
-            }
+    /// Likewise.
+    fn load_profiles(&mut self) -> Result<usize> {
+        let files = profile_files(&self.path)?;
+        for file in &files {
+            let folder = file.strip_prefix(&self.path).ok().and_then(Path::parent);
+            let folder = folder.unwrap_or(Path::new("")).to_owned();
+            let result = read_json(file).map(|profile| self.profiles.push((folder, profile)));
+            self.note(result);
         }
         self.profiles.sort_by_key(|(_, profile)| profile.id);
         for (_, profile) in &mut self.profiles {
             profile.capture = crate::capture::of_profile(&self.path, profile.id, &profile.kernel);
         }
-        Ok(())
+        Ok(files.len())
     }
 
     /// Logs that were only analysed have their results in the run itself, and no profile.
@@ -168,6 +170,24 @@ impl Run {
     fn note(&mut self, result: Result<()>) {
         self.problems.extend(result.err().map(|error| error.to_string()));
     }
+}
+
+pub(crate) fn part_files(run: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = children(&run.join(PARTS_FOLDER))?;
+    files.retain(|file| file.extension() == Some("part".as_ref()));
+    Ok(files)
+}
+
+/// A launch's folder is the run itself, or up to three levels below it.
+pub(crate) fn profile_files(run: &Path) -> Result<Vec<PathBuf>> {
+    let is_shown =
+        |it: &DirEntry| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".");
+    let mut files = Vec::new();
+    for entry in WalkDir::new(run).max_depth(4).into_iter().filter_entry(is_shown) {
+        let file = entry.map_err(|cause| cannot("read", run)(cause.into()))?.into_path();
+        files.extend(Some(file).filter(|it| it.ends_with(PROFILE_FILE)));
+    }
+    Ok(files)
 }
 
 pub(crate) fn newest(parent: &Path) -> Result<PathBuf> {

@@ -99,6 +99,13 @@ fn survives(program: &Program, run: &Path, files: &[&str], commands: &[&str]) {
                 let is_checked = [".json", ".part", ".capture"].iter().any(|it| name.ends_with(it));
                 let shows = is_checked && !matches!(damage, Damage::Inflated | Damage::Removed);
                 let is_after_end = name.ends_with(".part") && damage == Damage::Extended;
+                let is_counted = name.ends_with(".part") || *name == "launch.json";
+                if is_counted && damage == Damage::Removed && *command == JSON {
+                    assert!(
+                        stdout.contains("1 of its 2 parts and profiles went missing"),
+                        "{context}"
+                    );
+                }
                 let is_told = [stdout, stderr].iter().any(|it| it.contains(name));
                 assert!(is_told || !shows || is_after_end || *command != commands[0], "{context}");
             }
