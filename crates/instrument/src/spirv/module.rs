@@ -50,6 +50,7 @@ pub fn is_decoration(instruction: &Instruction, decoration: Decoration) -> bool 
 
 impl KernelModule {
     pub fn read(binary: &[u8], name: &str) -> Result<Self> {
+        ensure!(is_framed(binary), "its SPIR-V is unreadable: an instruction is cut or malformed");
         let mut reader = WithoutDebugInfo::default();
         parse_bytes(binary, &mut reader).map_err(|it| anyhow!("its SPIR-V is unreadable: {it}"))?;
         let mut module = reader.loader.module();
@@ -100,6 +101,27 @@ impl KernelModule {
     pub fn name(&self, id: Word) -> &str {
         self.names.get(&id).map_or("", String::as_str)
     }
+}
+
+/// rspirv panics on an instruction that overruns the module, and on some that a constant cannot hold.
+fn is_framed(binary: &[u8]) -> bool {
+    const HEADER_WORDS: usize = 5;
+    const NO_OPERATIONS: [Op; 4] = [Op::Constant, Op::SpecConstant, Op::SpecConstantOp, Op::Switch];
+    let is = |word: [u8; 4], opcode: Op| word[..2] == (opcode as u16).to_le_bytes();
+    let mut words = binary.as_chunks().0.get(HEADER_WORDS..).unwrap_or_default();
+    while let Some(&first @ [_, _, low, high]) = words.first() {
+        match words.split_off(..u16::from_le_bytes([low, high]).into()) {
+            None | Some([]) => return false,
+            Some(&[_, _, _, inner, ..])
+                if is(first, Op::SpecConstantOp)
+                    && NO_OPERATIONS.iter().any(|&it| is(inner, it)) =>
+            {
+                return false;
+            }
+            Some(_) => {}
+        }
+    }
+    true
 }
 
 /// `OpLine` is all that we need of the debug information, and the loader refuses the rest.
