@@ -183,6 +183,23 @@ fn work_groups_past_the_buffer_are_counted() {
 }
 
 #[test]
+fn groups_in_three_dimensions_and_counters_past_the_room_for_planes() {
+    // With 2^25 work-items, there is room for the low bytes of two counters.
+    for (sizes, groups, items) in [("6x4x6 3x2x2", 12u64, 12), ("512x256x256 64x4x4", 32768, 1024)] {
+        let program = kernel(&format!("blocks {sizes} i1"));
+        let profile = profile_of(&program, &["--plugin=source"]);
+        let (all, third) = (groups * items, groups.div_ceil(3) * items);
+        let lines = [("sum += 1;", third), ("sum += 2;", all / 2), ("sum += 4;", items)];
+        assert_lines(&profile, &lines);
+        assert_eq!(profile["notes"], json!([]));
+        let [least, most] = ["min", "max"]
+            .map(|it| profile["metrics"][format!("group_instructions_{it}")].as_f64().unwrap());
+        // Group 0 has two sums more than group 1.
+        assert_eq!(most - least, (2 * items) as f64);
+    }
+}
+
+#[test]
 fn counts_past_32_bits() {
     let profile = profile_of(&kernel("long_loop 4 2 i4 2000000000"), &["--plugin=source"]);
     assert_lines(&profile, &[("sum += 3;", 2_000_000_000 * (1 + 2 + 3 + 4))]);

@@ -41,9 +41,27 @@ pub fn keep_bytes<T: DeserializeOwned>(
     exchange(session, &Request::Keep, blocks.finish(&what).ok()?)
 }
 
+/// Does `meanwhile` while the controller works.
+pub fn submit_and<T: DeserializeOwned>(
+    session: &Session,
+    job: &Job,
+    meanwhile: impl FnOnce(),
+) -> Option<T> {
+    let connection = ask(session, &Request::Probe, bulk::write(job).ok()?)?;
+    meanwhile();
+    answer(connection)
+}
+
 fn exchange<T: DeserializeOwned>(session: &Session, request: &Request, value: File) -> Option<T> {
-    let mut connection = Connection::open(&session.socket_name).ok()?;
-    connection.send(request, Some(value.as_fd())).ok()?;
+    answer(ask(session, request, value)?)
+}
+
+fn ask(session: &Session, request: &Request, value: File) -> Option<Connection> {
+    let connection = Connection::open(&session.socket_name).ok()?;
+    connection.send(request, Some(value.as_fd())).ok().map(|()| connection)
+}
+
+fn answer<T: DeserializeOwned>(mut connection: Connection) -> Option<T> {
     connection.wait_up_to(PATIENCE).ok()?;
     connection.receive::<Reply>().ok()?;
     bulk::read(&connection.descriptor.take()?.into()).ok()

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, io, thread};
@@ -48,28 +48,36 @@ impl fmt::Display for Ending {
 }
 
 pub fn run(command: &mut Command) -> Ending {
-    run_with_input(command, Stdio::null())
+    start(command, Stdio::null()).map_or_else(Ending::NotStarted, |mut child| wait(&mut child))
 }
 
 /// In a process group of its own, so that the limit also ends what it has started.
-pub fn run_with_input(command: &mut Command, input: Stdio) -> Ending {
-    let chosen = env::var(LIMIT_VARIABLE).ok().and_then(|it| it.parse().ok());
-    let limit = chosen.map_or(USUAL_LIMIT, Duration::from_secs);
-    let mut child = match command.stdin(input).process_group(0).spawn() {
-        Ok(child) => child,
-        Err(cause) => return Ending::NotStarted(cause),
-    };
-    let (group, (ended, ending)) = (Pid::from_child(&child), mpsc::channel::<()>());
+pub fn start(command: &mut Command, input: Stdio) -> io::Result<Child> {
+    command.stdin(input).process_group(0).spawn()
+}
+
+pub fn wait(child: &mut Child) -> Ending {
+    match within_limit(child, Child::wait) {
+        Some(status) => status.map_or_else(Ending::NotStarted, Ending::Exited),
+        None => Ending::TimedOut(limit()),
+    }
+}
+
+/// `None` if `wait` returned only because the child was killed at its limit.
+pub fn within_limit<T>(child: &mut Child, wait: impl FnOnce(&mut Child) -> T) -> Option<T> {
+    let (group, (ended, ending)) = (Pid::from_child(child), mpsc::channel::<()>());
     let watchdog = thread::spawn(move || {
-        let is_late = ending.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout);
+        let is_late = ending.recv_timeout(limit()) == Err(mpsc::RecvTimeoutError::Timeout);
         is_late && kill_process_group(group, Signal::KILL).is_ok()
     });
-    let status = child.wait();
+    let result = wait(child);
     drop(ended);
-    match watchdog.join() {
-        Ok(true) => Ending::TimedOut(limit),
-        _ => status.map_or_else(Ending::NotStarted, Ending::Exited),
-    }
+    (!watchdog.join().is_ok_and(|was_late| was_late)).then_some(result)
+}
+
+fn limit() -> Duration {
+    let chosen = env::var(LIMIT_VARIABLE).ok().and_then(|it| it.parse().ok());
+    chosen.map_or(USUAL_LIMIT, Duration::from_secs)
 }
 
 /// To follow a sentence; empty if there is no output.

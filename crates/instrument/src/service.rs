@@ -35,6 +35,7 @@ impl Instrumenter {
         let context = &self.context;
         match bulk::read(job)? {
             Job::Built(build) => builds::runtime::keep(&context.builds, build),
+            Job::BuildingOpenCl(place, unit) => self.opencl.build_along(place, unit),
             Job::PlanOpenCl { profile, launch } => {
                 let planned = self.opencl.plan(context, profile, launch);
                 return bulk::write(&planned.map_err(|why| self.gave_up(profile, why)).ok());

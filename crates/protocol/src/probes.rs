@@ -27,6 +27,8 @@ pub struct ProbeSettings {
 pub enum Job {
     /// The program has compiled something.
     Built(RuntimeBuild),
+    /// The program is about to compile this for a device.
+    BuildingOpenCl(OpenClPlace, Unit),
     /// Answered by the arguments that are samplers, or by `None` if it cannot be instrumented.
     PlanOpenCl {
         profile: u32,
@@ -129,13 +131,25 @@ pub struct OpenClDevice {
     pub has_images: bool,
 }
 
-/// What it takes to make a planned launch in another process, and to check its output.
-#[derive(Serialize, Deserialize)]
-pub struct Capture {
+impl OpenClLaunch {
+    pub fn items(&self) -> u64 {
+        self.global.iter().map(|&size| size as u64).product()
+    }
+}
+
+/// What it takes to open a device in another process.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct OpenClPlace {
     /// The program's OpenCL loader.
     pub library: OsString,
     pub environment: Vec<(OsString, OsString)>,
     pub device: u32,
+}
+
+/// What it takes to make a planned launch in another process, and to check its output.
+#[derive(Serialize, Deserialize)]
+pub struct Capture {
+    pub place: OpenClPlace,
     pub arguments: Vec<Given>,
     pub memories: Vec<Memory>,
 }

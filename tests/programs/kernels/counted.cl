@@ -96,6 +96,19 @@ kernel void uneven(global float *a) {
     a[get_global_id(0)] = x;
 }
 
+kernel void blocks(global int *out) {
+    int group = get_group_id(0) + get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2));
+    int sum = 0;
+    if (group % 3 == 0)
+        sum += 1;
+    if (get_local_id(2) % 2)
+        sum += 2;
+    if (group == 0)
+        sum += 4;
+    if (sum > 7)
+        out[0] = sum;
+}
+
 kernel void transpose(global const float *in, global float *out, int n) {
     int x = get_global_id(0), y = get_global_id(1);
     out[x * n + y] = in[y * n + x];

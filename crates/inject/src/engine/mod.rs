@@ -65,6 +65,11 @@ pub trait Replay {
         Ok(())
     }
 
+    /// What [`Replay::instrument`] is best served by doing before the launch is measured.
+    fn plan(&mut self, _profiler: Profiler, _profile: u32) -> Result<(), Declined> {
+        Ok(())
+    }
+
     /// Has the controller instrument it, once it is measured.
     fn instrument(&mut self, _session: &Session, _profile: u32) {}
 
@@ -134,8 +139,12 @@ impl Profiler {
             let profile = decision.profile_id();
             decision.measure(|turn| {
                 let mut replay = prepare(turn)?;
+                let instruments = self.session.settings.probes.instrument;
+                if instruments {
+                    replay.plan(self, profile)?;
+                }
                 let measurement = self.measure_together(1, &mut Alone(&mut replay))?.remove(0);
-                if self.session.settings.probes.instrument {
+                if instruments {
                     replay.instrument(self.session, profile);
                 }
                 Ok(measurement)

@@ -6,14 +6,14 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use foldhash::HashMap;
-use protocol::probes::{BuildCall, Bytes, Form, Job, RuntimeBuild, Unit};
+use protocol::probes::{BuildCall, Bytes, Form, Job, OpenClPlace, RuntimeBuild, Unit};
 
 use super::api::{self, BuildOf, Query};
 use super::types::*;
 use super::{devices, kernels};
 use crate::host::fork::PerProcess;
 use crate::host::guard::{lifted, shield};
-use crate::host::lock;
+use crate::host::{loader, lock};
 use crate::probes;
 use crate::session::{Session, session};
 
@@ -65,7 +65,11 @@ pub fn compile(
             unit.headers = headers.map(|(name, it)| (text(name), code(it).1)).collect();
             (unit.form, unit.code) = code(program);
         }
+        let is_first = lock(UNITS.get()).is_empty();
         lock(UNITS.get()).insert(program, vec![unit]);
+        if is_first && session.settings.probes.instrument {
+            announce(session, program);
+        }
         let retained = call.callback.0 != 0 && api::clRetainProgram(program) == OK;
         Some((session, retained.then(|| program.owned())))
     });
@@ -77,6 +81,21 @@ pub fn compile(
         report(session, program, call, kind, || units(program), (status, started))
     });
     status
+}
+
+pub fn place(device: u32) -> OpenClPlace {
+    let library = loader::file_of(c"clGetPlatformIDs").unwrap_or_default();
+    OpenClPlace { library, environment: probes::environment(&[""]), device }
+}
+
+/// Lets the controller get ready for instrumented passes. Only on a CPU: elsewhere a second context
+/// would hold device memory that the program may need.
+fn announce(session: &Session, program: Program) -> Option<()> {
+    let [device]: [Device; 1] = program.list(cl::CL_PROGRAM_DEVICES)?.try_into().ok()?;
+    let is_cpu = device.get::<u64>(cl::CL_DEVICE_TYPE)? & cl::CL_DEVICE_TYPE_CPU != 0;
+    let unit = units(program).pop().filter(|it| is_cpu && it.form != Form::Binary)?;
+    let place = place(devices::define(session, device)?.index);
+    probes::submit(session, &Job::BuildingOpenCl(place, unit))
 }
 
 pub fn link(

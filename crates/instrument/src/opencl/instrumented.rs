@@ -11,7 +11,7 @@ use super::Toolchain;
 use super::runner::{Order, Pass, PassResult};
 use crate::lines;
 use crate::plugins::Plugin;
-use crate::spirv::{Counting, Kernel, Sampling};
+use crate::spirv::{Counting, Kernel, Sampling, most_planes};
 
 pub struct Instrumented {
     pub kernel: Kernel,
@@ -52,11 +52,13 @@ impl Instrumented {
         let of_all = |site: usize| plugins.iter().fold(Probes::NONE, |all, it| all | it.1[site]);
         let probes: Vec<_> = (0..kernel.sites.len()).map(of_all).collect();
 
-        let counting = Counting::new(&kernel, &probes);
-        let counting = toolchain.for_device(&counting.module).map(|binary| (counting, binary))?;
+        let counting = Counting::new(&kernel, &probes, most_planes(launch.items()));
         let sampling = Sampling::new(&kernel, &probes);
-        let sampling =
-            sampling.map(|it| toolchain.for_device(&it.module).map(|binary| (it, binary)));
+        let (counting, sampling) = rayon::join(
+            || toolchain.for_device(&counting.module).map(|binary| (counting, binary)),
+            || sampling.map(|it| toolchain.for_device(&it.module).map(|binary| (it, binary))),
+        );
+        let counting = counting?;
         Ok(Self { kernel, plugins, form, options, counting, sampling: sampling.transpose()? })
     }
 
@@ -71,9 +73,9 @@ impl Instrumented {
         let group = launch.local.iter().copied().chain([1; 3]);
         let groups =
             launch.global.iter().zip(group).map(|(all, each)| all.div_ceil(each.max(1)) as u64);
-        let counting = pass(binary, counting.buffer(groups.product(), sizes));
+        let counting = pass(binary, counting.buffer(launch.items(), groups.product(), sizes));
         let sampling =
-            self.sampling.iter().map(|it| pass(&it.1, it.0.buffer(items(launch), sizes)));
+            self.sampling.iter().map(|it| pass(&it.1, it.0.buffer(launch.items(), sizes)));
         Order {
             device_name: launch.device.name.clone(),
             kernel: launch.kernel.clone(),
@@ -92,7 +94,7 @@ impl Instrumented {
         results: Vec<Result<PassResult>>,
         problem: &dyn Fn(anyhow::Error),
     ) -> Result<Probed> {
-        let (mut probed, records) = self.decode(results, items(launch))?;
+        let (mut probed, records) = self.decode(results, launch.items())?;
         let mut sites = self.kernel.sites.clone();
         for (index, site) in sites.iter_mut().enumerate() {
             let given = self.kernel.argument_of(index).map(|it| launch.argument_bytes[it]);
@@ -146,10 +148,6 @@ impl Instrumented {
         }
         Ok((probed, records))
     }
-}
-
-fn items(launch: &OpenClLaunch) -> u64 {
-    launch.global.iter().map(|&size| size as u64).product()
 }
 
 /// How many of the accesses whose addresses a plugin wanted were recorded.

@@ -11,7 +11,7 @@ use super::emit::Emitter;
 use super::flow::{Edge, Graph, Sums};
 use super::module::{callee, id, ids};
 use super::rewrite::{Rewriter, Scope};
-use super::rows::{Rows, define_settle};
+use super::rows::{Rows, define_add_if_any};
 use super::{Kernel, header_words};
 
 const MOST_GROUP_RECORDS: usize = 4 << 20;
@@ -34,8 +34,8 @@ struct Counted {
 }
 
 impl Counting {
-    /// `probes` has an entry for each site.
-    pub fn new(kernel: &Kernel, probes: &[Probes]) -> Self {
+    /// `probes` has an entry for each site, and `planes` is from [`super::most_planes`].
+    pub fn new(kernel: &Kernel, probes: &[Probes], planes: usize) -> Self {
         let module = &kernel.module;
         let graphs: Vec<_> = module.functions().map(|(index, it)| (index, graph(it))).collect();
         let edges = graphs.iter().flat_map(|(function, graph)| {
@@ -68,11 +68,11 @@ impl Counting {
         }
         let header_words = header_words(kernel.argument_count());
         let by_group = probes.iter().any(|it| it.has(Probes::BY_GROUP));
-        let rows = Rows { header_words, counters, by_group };
-        let (settle, scope) = (define_settle(&mut rewriter.out), rewriter.kernel_scope());
+        let rows = Rows { header_words, counters, planes: planes.min(counters), by_group };
+        let (add, scope) = (define_add_if_any(&mut rewriter.out), rewriter.kernel_scope());
         for block in 0..module.kernel().blocks.len() {
             if last(module.kernel(), block).class.opcode == Op::Return {
-                rows.flush(&mut rewriter.out, scope, settle);
+                rows.flush(&mut rewriter.out, scope, add);
                 rewriter.place_last(module.call_order[0], block);
             }
         }
@@ -96,10 +96,10 @@ impl Counting {
     }
 
     /// The buffer's start, and its size in bytes, for a launch of at most so many work-groups.
-    pub fn buffer(&self, groups: u64, argument_bytes: &[u64]) -> (Vec<u64>, u64) {
+    pub fn buffer(&self, items: u64, groups: u64, argument_bytes: &[u64]) -> (Vec<u64>, u64) {
         let by_group = self.sites.iter().filter(|it| it.by_group).count();
         let most = MOST_GROUP_RECORDS.checked_div(by_group).unwrap_or(0);
-        self.rows.buffer(most.min(groups as usize), argument_bytes)
+        self.rows.buffer(items, most.min(groups as usize), argument_bytes)
     }
 
     /// Gives each record with its site, and returns the work-items whose groups have none.

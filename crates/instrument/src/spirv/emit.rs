@@ -37,7 +37,7 @@ impl Emitter {
         this.int = this.declare(Op::TypeInt, None, integer(32));
         this.boolean = this.declare(Op::TypeBool, None, Vec::new());
         this.void = this.declare(Op::TypeVoid, None, Vec::new());
-        for needed in [Capability::Int64, Capability::Linkage] {
+        for needed in [Capability::Int8, Capability::Int64, Capability::Linkage] {
             let needed = Instruction::new(Op::Capability, None, None, vec![needed.into()]);
             if !this.module.capabilities.contains(&needed) {
                 this.module.capabilities.push(needed);
@@ -109,6 +109,11 @@ impl Emitter {
         self.compute(opcode, a, b)
     }
 
+    pub fn product(&mut self, factors: &[Word]) -> Word {
+        let one = self.number(1);
+        factors.iter().fold(one, |product, &it| self.compute(Op::IMul, product, it))
+    }
+
     pub fn test(&mut self, opcode: Op, a: Word, b: Word) -> Word {
         self.value(opcode, self.boolean, &[a, b])
     }
@@ -133,6 +138,16 @@ impl Emitter {
 
     pub fn load(&mut self, pointer: Word) -> Word {
         self.value(Op::Load, self.long, &[pointer])
+    }
+
+    /// Stores the low byte of `value`, so many bytes into the global memory at `words`.
+    pub fn store_byte(&mut self, words: Word, index: Word, value: Word) {
+        let byte = self.declare(Op::TypeInt, None, [8, 0].map(Operand::LiteralBit32).into());
+        let bytes = self.pointer_type(StorageClass::CrossWorkgroup, byte);
+        let first = self.value(Op::Bitcast, bytes, &[words]);
+        let place = self.value(Op::InBoundsPtrAccessChain, bytes, &[first, index]);
+        let value = self.value(Op::UConvert, byte, &[value]);
+        self.statement(Op::Store, &[place, value]);
     }
 
     /// A built-in variable's three components.

@@ -19,6 +19,7 @@ use anyhow::Result;
 
 pub use self::counting::Counting;
 use self::module::KernelModule;
+pub use self::rows::most_planes;
 pub use self::sampling::Sampling;
 use self::sites::Place;
 use crate::plugins::Site;

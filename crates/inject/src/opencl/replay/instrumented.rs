@@ -8,20 +8,34 @@ use protocol::capture::Wanted;
 use protocol::probes::{Capture, Job, OpenClDevice, OpenClLaunch};
 
 use super::Prepared;
-use crate::engine::{Declined, capture};
-use crate::host::loader;
+use crate::engine::{Declined, Profiler, Replay, capture};
 use crate::opencl::api::Query;
 use crate::opencl::objects::{Argument, objects};
 use crate::opencl::programs;
 use crate::opencl::types::*;
-use crate::probes::{environment, submit, submit_with};
+use crate::probes::{submit, submit_and, submit_with};
 use crate::session::Session;
 
 impl Prepared<'_> {
+    /// A driver may compile at a kernel's first launch, so one goes beside the controller's tools.
+    pub(super) fn have_planned(
+        &mut self,
+        profiler: Profiler,
+        profile: u32,
+    ) -> Result<(), Declined> {
+        let (plan, mut passed) = (Job::PlanOpenCl { profile, launch: self.describe() }, Ok(0));
+        let samplers = submit_and(profiler.session, &plan, || {
+            if profiler.settings.warm_up > 0 {
+                passed = self.pass();
+            }
+        });
+        self.samplers = samplers.flatten();
+        passed.map(drop)
+    }
+
     /// `None` if the controller is gone, or cannot instrument it.
     pub(super) fn hand_over(&mut self, session: &Session, profile: u32) -> Option<()> {
-        let plan = Job::PlanOpenCl { profile, launch: self.describe() };
-        let samplers = submit::<Option<Vec<u32>>>(session, &plan)??;
+        let samplers = self.samplers.take()?;
         let mut blocks = bulk::Writer::in_memory().ok()?;
         match self.capture(&samplers, &mut blocks) {
             Ok(capture) => submit_with(session, blocks, &Job::RunOpenCl { profile, capture }),
@@ -63,13 +77,7 @@ impl Prepared<'_> {
         let memories = capture::contents(self, Wanted::InputAndOutput, |bytes| {
             blocks.add(bytes).map_err(|it| format!("its memory cannot be kept: {it}"))
         })?;
-        Ok(Capture {
-            library: loader::file_of(c"clGetPlatformIDs").unwrap_or_default(),
-            environment: environment(&[""]),
-            device: self.queue.device_index,
-            arguments,
-            memories,
-        })
+        Ok(Capture { place: programs::place(self.queue.device_index), arguments, memories })
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Prepared<'a> {
     copies: Copies,
     svm: SavedSvm,
     kernel: OwnKernel,
+    /// The arguments that are samplers, once the controller has instrumented the kernel.
+    samplers: Option<Vec<u32>>,
     _closed: Closed<'static>,
 }
 
@@ -53,12 +55,16 @@ pub fn prepare<'a>(
     let svm = SavedSvm::save(queue.context, &kernel.state, &copies, &mut sequence)?;
     kernel.set_arguments(|original| copies.stand_in(original))?;
     let launch = Launch { kernel: kernel.handle(), ..launch };
-    Ok(Prepared { launch, queue, sequence, copies, svm, kernel, _closed: closed })
+    Ok(Prepared { launch, queue, sequence, copies, svm, kernel, samplers: None, _closed: closed })
 }
 
 impl Replay for Prepared<'_> {
     fn pass(&mut self) -> Result<u64, Declined> {
         self.run(|_| Ok(()))
+    }
+
+    fn plan(&mut self, profiler: Profiler, profile: u32) -> Result<(), Declined> {
+        self.have_planned(profiler, profile)
     }
 
     fn instrument(&mut self, session: &session::Session, profile: u32) {

@@ -3,25 +3,27 @@
 mod ceilings;
 mod compare;
 mod memory;
+mod process;
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use protocol::DeserializeOwned;
+use anyhow::{Context, Result, ensure};
 use protocol::bulk::{self, Writer};
-use protocol::probes::{Bytes, Capture, Form, Job};
+use protocol::probes::{Bytes, Form, Job, OpenClPlace, Unit};
 use serde::{Deserialize, Serialize};
-use store::Ceilings;
 
 pub use self::memory::Memories;
+pub use self::process::Runner;
 use super::driver::Driver;
 use crate::child;
 
+const START: &str = "start";
 const ORDER: &str = "order";
-const LOG: &str = "log";
+const JOB: &str = "job";
 
 /// The launch once more, with another binary and a buffer as an extra argument.
 #[derive(Serialize, Deserialize)]
@@ -54,59 +56,36 @@ pub struct Order {
     pub wants_ceilings: bool,
 }
 
-/// Each is stored as soon as it is known, so that a crash spares the earlier ones.
-pub struct Results {
-    pub passes: Vec<Result<PassResult>>,
-    pub ceilings: Option<Result<Ceilings>>,
-}
-
-/// `job` is the file of the capture's [`Job`].
-pub fn run(order: &Order, capture: &Capture, job: &File) -> io::Result<Results> {
-    let folder = tempfile::tempdir()?;
-    Writer(File::create(folder.path().join(ORDER))?).finish(order)?;
-    let (mut command, log) =
-        (child::own_command("opencl-runner"), File::create(folder.path().join(LOG))?);
-    let variables = capture
-        .environment
-        .iter()
-        .filter(|it| it.0 != "LD_PRELOAD" && it.0 != protocol::SOCKET_VARIABLE);
-    command.arg(folder.path()).env_clear().envs(variables.cloned());
-    let ending = child::run_with_input(
-        command.stdout(log.try_clone()?).stderr(log),
-        job.try_clone()?.into(),
-    );
-    let log = fs::read(folder.path().join(LOG))?;
-    let failure = format!("the process that ran it {ending}{}", child::first_error(&log));
-    let passes = (0..order.passes.len()).map(|it| stored(folder.path(), it, &failure)).collect();
-    let ceilings =
-        order.wants_ceilings.then(|| stored(folder.path(), order.passes.len(), &failure));
-    Ok(Results { passes, ceilings })
-}
-
-fn stored<T: DeserializeOwned>(folder: &Path, index: usize, failure: &str) -> Result<T> {
-    let read = File::open(folder.join(index.to_string())).and_then(|it| bulk::read(&it));
-    read.unwrap_or(Err(failure.to_owned())).map_err(|why: String| anyhow!(why))
-}
-
 fn store<T: Serialize>(folder: &Path, index: usize, result: Result<T>) -> io::Result<()> {
     let result = result.map_err(|cause| format!("{:.300}", format!("{cause:#}")));
     Writer(File::create(folder.join(index.to_string()))?).finish(&result).map(drop)
 }
 
-/// The child's side. Its stdin is the file of the capture's [`Job`].
+/// The child's side of a [`Runner`].
 pub fn main(folder: &Path) -> Result<()> {
     child::end_with_parent()?;
+    let (place, rehearsal): (OpenClPlace, Option<Unit>) =
+        bulk::read(&File::open(folder.join(START))?)?;
+    let driver = Driver::open(&place.library, place.device as usize)?;
+    if let Some(Unit { form, code, options, .. }) = rehearsal {
+        let _ = driver.build(form, &code, options.join(" ".as_ref()).as_bytes());
+    }
+    let mut line = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    // A failure is reported by the first error in the log, which must not be the rehearsal's.
+    let mut log = File::from(io::stderr().as_fd().try_clone_to_owned()?);
+    log.set_len(0).and_then(|()| log.rewind())?;
+    line.write_all(&[0]).and_then(|()| line.read_exact(&mut [0]))?;
+
     let order: Order = bulk::read(&File::open(folder.join(ORDER))?)?;
-    let job = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let job = File::open(folder.join(JOB))?;
     let Job::RunOpenCl { capture, .. } = bulk::read(&job)? else {
         anyhow::bail!("it has no capture")
     };
-    let driver = Driver::open(&capture.library, capture.device as usize)?;
     let name = driver.name()?;
     ensure!(
         name.to_string_lossy() == order.device_name,
         "device {} is another one here: {name:?}",
-        capture.device
+        place.device
     );
 
     let memories = Memories::make(&driver, &capture.arguments, &capture.memories)?;
