@@ -43,6 +43,34 @@ impl Missing for () {
     const MISSING: Self = ();
 }
 
+/// Declares `Status`, for a runtime whose functions give 0 for success, and `ask`.
+macro_rules! status_type {
+    ($integer:ty, missing = $missing:literal) => {
+        #[repr(transparent)]
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct Status(pub $integer);
+
+        pub const OK: Status = Status(0);
+
+        impl $crate::hook::Missing for Status {
+            const MISSING: Self = Self($missing);
+        }
+
+        impl Status {
+            pub fn checked(self) -> Result<(), Self> {
+                if self == OK { Ok(()) } else { Err(self) }
+            }
+        }
+
+        /// What a function gives through a pointer.
+        #[inline(always)]
+        pub fn ask<T: Copy + Default>(call: impl FnOnce(Out<T>) -> Status) -> Result<T, Status> {
+            let mut answer = T::default();
+            call(Out::of(&mut answer)).checked().map(|()| answer)
+        }
+    };
+}
+
 /// Declares hooks, and `HOOKS`, their table.
 ///
 /// `exported` hooks are also reached by their symbol; `by_pointer` ones only by

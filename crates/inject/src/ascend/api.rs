@@ -2,31 +2,9 @@
 
 use std::ffi::c_char;
 
-use crate::hook::Missing;
 pub use crate::host::pointer::{In, Out};
 
-#[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Status(pub i32);
-
-pub const OK: Status = Status(0);
-
-impl Missing for Status {
-    const MISSING: Self = Self(207_000);
-}
-
-impl Status {
-    pub fn checked(self) -> Result<(), Self> {
-        if self == OK { Ok(()) } else { Err(self) }
-    }
-}
-
-/// What a function gives through a pointer.
-#[inline(always)]
-pub fn ask<T: Copy + Default>(call: impl FnOnce(Out<T>) -> Status) -> Result<T, Status> {
-    let mut answer = T::default();
-    call(Out::of(&mut answer)).checked().map(|()| answer)
-}
+status_type!(i32, missing = 207_000);
 
 /// The same for a string that fits in `room` bytes.
 pub fn ask_text(room: u32, call: impl FnOnce(Out<u8>) -> Status) -> Option<Vec<u8>> {

@@ -2,31 +2,10 @@
 
 use std::ffi::c_char;
 
-use crate::hook::Missing;
 pub use crate::host::pointer::{In, Out};
 
-/// The driver's or CUPTI's.
-#[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Status(pub u32);
-
-pub const OK: Status = Status(0);
-
-impl Missing for Status {
-    const MISSING: Self = Self(999);
-}
-
-impl Status {
-    pub fn checked(self) -> Result<(), Self> {
-        if self == OK { Ok(()) } else { Err(self) }
-    }
-}
-
-/// What a function gives through a pointer.
-pub fn ask<T: Copy + Default>(call: impl FnOnce(Out<T>) -> Status) -> Result<T, Status> {
-    let mut answer = T::default();
-    call(Out::of(&mut answer)).checked().map(|()| answer)
-}
+// The driver's or CUPTI's.
+status_type!(u32, missing = 999);
 
 pub type Context = usize;
 pub type Stream = usize;
