@@ -380,6 +380,21 @@ fn a_kernel_s_timestamps_get_their_names() {
 }
 
 #[test]
+fn an_mc2_operator_has_the_tracks_of_both_halves() {
+    for runtime in runtimes() {
+        let desk = Desk::with(crate::ascend_profile::program("mc2").on(&runtime));
+        fs::write(desk.path("names.json"), "{}").unwrap();
+        let options = "--replay-mode=application --repeat=2 --custom-input=names.json";
+        desk.succeeds(&format!("{options} --aic-metrics=BasicInfo --kernel-name=second ./app"));
+        let profile = &report(desk.folder.path())["profiles"][0];
+        let mut spans = table(profile, "timeline", &["name", "duration_ns"]);
+        spans.as_array_mut().unwrap().sort_by_key(|it| it[0].to_string());
+        let (core, cpu) = (&profile["duration_ns"], &spans[1][1]);
+        assert_eq!(spans, json!([["AI_CORE", core], ["AI_CPU", cpu], ["TaskExecute", cpu]]));
+    }
+}
+
+#[test]
 fn an_mc2_dump_of_msopprof_s_gives_all_its_tracks() {
     let desk = Desk::with(Program::at("true"));
     let record =

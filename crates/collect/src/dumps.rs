@@ -49,6 +49,6 @@ pub fn write(
         simulated: collected.simulated,
         ..Collection::default()
     };
-    let Collected { task_log, l2, stamps, .. } = collected;
-    Dump { info, collection, counters, task_log, l2, stamps, ai_cpu: Vec::new() }.write(&folder)
+    let Collected { task_log, l2, stamps, ai_cpu, .. } = collected;
+    Dump { info, collection, counters, task_log, l2, stamps, ai_cpu }.write(&folder)
 }

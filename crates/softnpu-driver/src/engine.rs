@@ -7,8 +7,8 @@ use crate::counters::Run;
 use crate::device::{self, Device};
 use crate::graphs::Node;
 use crate::kernel::{Cores, Kernel};
-use crate::records::Subject;
 use crate::records::task_log::{Edge, Entry};
+use crate::records::{Subject, ai_cpu};
 use crate::settings::SETTINGS;
 use crate::sqe::{Contexts, Sqe, Work};
 use crate::{clock, firmware, tally};
@@ -92,7 +92,10 @@ impl Engine {
         let duration_ns = actual_ns * kernel.blocks * SETTINGS.chip.rated_mhz / SETTINGS.core_mhz;
         let start = self.time;
         self.spend(duration_ns);
-        if kernel.cores != Cores::Cpu {
+        if kernel.cores == Cores::Cpu {
+            let [start, end] = [start, self.time].map(|it| clock::counter(device.id, it));
+            device.ai_cpu.record(|(), buffer| ai_cpu::write(buffer, start, end));
+        } else {
             let run = Run {
                 cores: kernel.cores,
                 blocks: kernel.blocks,

@@ -72,6 +72,7 @@ struct Span {
 
 struct Task {
     id: TaskId,
+    ids: LoggedIds,
     sqe_type: u8,
     is_kernel: bool,
     start: u64,
@@ -89,7 +90,7 @@ pub fn add(launch: &mut Launch, dump: &Dump, names: Option<&BTreeMap<u32, String
         _ if dump.info.is_lccl => "No timeline: an LCCL kernel's timestamps are not decoded",
         None => "No timeline: the runtime reported no pair of timestamps from the kernel",
         _ if dump.info.is_mc2 && dump.ai_cpu.is_empty() => {
-            "The timeline has no AI CPU or HCCL tracks: only msopprof collects those"
+            "The timeline has no AI CPU or HCCL tracks: the AI CPU reported nothing"
         }
         _ => return,
     };
@@ -103,14 +104,22 @@ fn table(family: &Family, dump: &Dump, names: &BTreeMap<u32, String>) -> Option<
     // Ours has one pass's stamps. msopprof's has those of every launch, and means the last one.
     let first_stamp = dump.stamps.chunks_exact(STAMP_BYTES).map(|it| field(it, 0, 8)).min();
     let is_ours = !dump.collection.timed.is_empty();
-    let kernel = kernels.rfind(|it| !is_ours || first_stamp.is_some_and(|at| it.start <= at))?;
+    let kernel = match dump.collection.timed.first() {
+        // That of the first start. Later ones may have the same id.
+        Some(&first) if dump.info.is_mc2 => kernels.find(|it| it.ids.names(first)),
+        _ => kernels.rfind(|it| !is_ours || first_stamp.is_some_and(|at| it.start <= at)),
+    }?;
     let mut spans = stamped(family, dump, names);
     spans.retain(|it| kernel.start <= it.start && (is_ours || it.end <= kernel.end));
     let mut origin = kernel.start;
-    if dump.info.is_mc2 && !is_ours {
+    if dump.info.is_mc2 {
         let server = tasks.iter().rfind(|it| it.sqe_type == AI_CPU_SQE);
+        let is_again = |it: &&Task| {
+            !std::ptr::eq(*it, kernel) && dump.collection.timed.iter().any(|&id| it.ids.names(id))
+        };
         origin = server.map_or(origin, |it| it.start.min(origin));
-        spans.extend(tasks.iter().filter_map(of_task).chain(of_ai_cpu(&dump.ai_cpu, &tasks)));
+        spans.extend(tasks.iter().filter(|it| !is_again(it)).filter_map(of_task));
+        spans.extend(of_ai_cpu(&dump.ai_cpu, &tasks));
     }
     spans.retain(|it| origin <= it.start && it.start < it.end);
     spans.sort_by_key(|it| it.start);
@@ -139,6 +148,7 @@ fn tasks(family: &Family, dump: &Dump) -> Vec<Task> {
             Edge::Start => drop(starts.insert(log.ids, log.ticks)),
             Edge::End => tasks.extend(starts.remove(&log.ids).map(|start| Task {
                 id: log.ids.decode(IdMode::Normal),
+                ids: log.ids,
                 sqe_type: log.sqe_type,
                 is_kernel: log.is_kernel(family),
                 start,

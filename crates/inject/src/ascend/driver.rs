@@ -5,6 +5,7 @@ use protocol::ascend::{Events, Family, Format};
 use super::api::{In, Out, Status, ask};
 
 pub const ALREADY_STARTED: Status = Status(-3);
+pub const AI_CPU_CHANNEL: u32 = 143;
 
 /// A module and an item of `halGetDeviceInfo`.
 pub type Item = (i32, i32);
@@ -84,7 +85,9 @@ pub fn memory_vendor(device: u32) -> Option<u32> {
 
 pub fn start(device: u32, channel: u32, config: &[u32]) -> Status {
     let (config_bytes, config) = (size_of_val(config) as u32, In::of(config));
-    let start = [Start { kind: 0, period: 0, real_time: 1, config, config_bytes }];
+    // That one is a peripheral's, and is sampled.
+    let (kind, period) = if channel == AI_CPU_CHANNEL { (1, 100) } else { (0, 0) };
+    let start = [Start { kind, period, real_time: 1, config, config_bytes }];
     real::prof_drv_start(device, channel, In::of(&start).cast())
 }
 

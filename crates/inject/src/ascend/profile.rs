@@ -1,8 +1,9 @@
 //! What `profile` does before and after the program's own launch.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use protocol::ascend::{Edge, TaskId, simulator, task_logs};
+use protocol::packet::Measurement;
 use protocol::record::Work;
 use protocol::settings::ReplayMode;
 
@@ -12,7 +13,7 @@ use super::channels::{self, Tap};
 use super::graphs::Node;
 use super::npu::Npu;
 pub use super::replay::Candidate;
-use super::replay::{self, Observer, Simulation, capture};
+use super::replay::{self, Observer, Server, Simulation, capture};
 use crate::engine::{Decision, LONGEST_WAIT, Profiler};
 use crate::host::{self, poll};
 
@@ -22,6 +23,8 @@ const IN_GRAPH: &str = "it runs inside a graph; for its counters, have the progr
 thread_local! {
     /// An MC2 operator's AI CPU part has been launched, and its AI Core part is next.
     pub static MC2_IS_NEXT: Cell<bool> = const { Cell::new(false) };
+    /// What follows that AI CPU part, if its timeline may be wanted.
+    static SERVER: RefCell<Option<Server>> = const { RefCell::new(None) };
 }
 
 /// A launch that was considered, until the runtime has taken it.
@@ -32,6 +35,22 @@ pub struct Turn {
     /// Under application replay, where the program's own launch is the pass.
     observer: Option<Observer>,
     simulation: Option<Simulation>,
+    server: Option<Server>,
+}
+
+/// Call before any launch on the AI CPU.
+pub fn before_ai_cpu(profiler: Profiler, npu: &'static Npu) -> Option<Server> {
+    let is_wanted = MC2_IS_NEXT.get()
+        && profiler.session.settings.probes.stamps
+        && profiler.settings.replay == ReplayMode::Application(0)
+        && SERVER.try_with(|it| it.borrow().is_none()) == Ok(true)
+        && !profiler.is_exhausted(npu.device.index);
+    in_context(current_context().filter(|_| is_wanted)?, || Server::start(npu))?
+}
+
+pub fn after_ai_cpu(mut server: Server, task: Option<TaskId>) -> Option<()> {
+    server.task = task;
+    SERVER.try_with(|it| *it.borrow_mut() = Some(server)).ok()
 }
 
 pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
@@ -70,7 +89,8 @@ pub fn before(profiler: Profiler, candidate: Candidate) -> Option<Turn> {
             in_context(context, || replay::described(collected, npu, found, grid, is_mc2));
         Ends::watch(profiler, npu)
     });
-    Some(Turn { decision, context, ends, observer, simulation: None })
+    let server = SERVER.try_with(RefCell::take).ok().flatten();
+    Some(Turn { decision, context, ends, observer, simulation: None, server })
 }
 
 fn on_simulator(
@@ -91,7 +111,7 @@ fn on_simulator(
     };
     let simulation = started.and_then(|it| it.map_err(|reason| decision.decline(reason)).ok());
     let ends = decision.measurement().map(|_| Ends { profiler, npu: candidate.npu, log: None });
-    Turn { decision, context, ends, observer: None, simulation }
+    Turn { decision, context, ends, observer: None, simulation, server: None }
 }
 
 impl Turn {
@@ -106,6 +126,15 @@ impl Turn {
     pub fn after(mut self, accepted: bool, task: Option<TaskId>) -> Option<()> {
         if let Some((observer, measurement)) = self.observer.zip(self.decision.measurement()) {
             in_context(self.context, || observer.finish(task, measurement));
+        }
+        if let Some(server) = self.server {
+            let measurement = self.decision.measurement();
+            in_context(self.context, move || {
+                let Measurement { ascend, notes, .. } = measurement?;
+                let why = server.finish(ascend.as_mut()?).err()?;
+                notes.push(format!("The timeline lacks the operator's AI CPU half: {why}."));
+                Some(())
+            });
         }
         let simulated = self.simulation.and_then(|it| in_context(self.context, || it.finish()));
         let should_wait = self.decision.should_wait() || simulated.is_some();

@@ -180,7 +180,7 @@ impl Profiler {
         }
     }
 
-    fn is_exhausted(self, device: u32) -> bool {
+    pub fn is_exhausted(self, device: u32) -> bool {
         self.with_selector(device, |it| it.is_exhausted(&self.settings.selection))
     }
 

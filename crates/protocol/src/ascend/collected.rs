@@ -44,7 +44,9 @@ pub struct Collected {
     pub l2: Vec<u8>,
     /// The kernel's own timestamps.
     pub stamps: Vec<u8>,
-    /// The start and end records of the `timed` tasks.
+    /// What an MC2 operator's AI CPU half reported.
+    pub ai_cpu: Vec<u8>,
+    /// The start and end records of the `timed` tasks, and of those that served an MC2 operator.
     pub task_log: Vec<u8>,
     pub timed: Vec<TaskId>,
 }

@@ -8,13 +8,15 @@ use crate::bus::Address;
 use crate::channel::{Buffer, Readable};
 use crate::chip::Family;
 use crate::device::{self, DEVICES, Device};
-use crate::records::{l2, pmu, task_log};
+use crate::records::{ai_cpu, l2, pmu, task_log};
 use crate::settings::{Access, SETTINGS};
 use crate::{doorbell, probes, tally};
 
 const ERROR: i32 = -1;
 const ALREADY_STARTED: i32 = -3;
 const STOPPED: i32 = -4;
+/// A channel's type.
+const PERIPHERAL: u32 = 1;
 /// A poll lets records gather for this long, as a device coalesces its interrupts.
 const GATHERING: Duration = Duration::from_millis(1);
 /// How long a stop lets a reader go on, before it discards what is unread.
@@ -25,6 +27,7 @@ enum Kind {
     TaskLog,
     Pmu,
     L2,
+    AiCpu,
     Instructions(usize),
 }
 
@@ -33,7 +36,9 @@ fn channels() -> &'static [(u32, Kind)] {
         let instructions =
             (probes::FIRST_CHANNEL..).zip((0..probes::CHANNELS).map(Kind::Instructions));
         match SETTINGS.chip.family {
-            Family::Ascend910B => vec![(50, Kind::TaskLog), (53, Kind::Pmu), (47, Kind::L2)],
+            Family::Ascend910B => {
+                vec![(50, Kind::TaskLog), (53, Kind::Pmu), (47, Kind::L2), (143, Kind::AiCpu)]
+            }
             Family::Ascend950 => {
                 [(50, Kind::TaskLog), (53, Kind::Pmu)].into_iter().chain(instructions).collect()
             }
@@ -52,6 +57,7 @@ fn readable(device: &Device, kind: Kind) -> &dyn Readable {
         Kind::TaskLog => &device.task_log,
         Kind::Pmu => &device.pmu,
         Kind::L2 => &device.l2,
+        Kind::AiCpu => &device.ai_cpu,
         Kind::Instructions(index) => &device.instructions[index],
     }
 }
@@ -66,8 +72,8 @@ fn with_buffer(id: u32, channel: u32, mut action: impl FnMut(&mut Buffer) -> usi
 
 fn start(id: u32, channel: u32, parameters: Address) -> Option<i32> {
     let (device, kind) = find(id, channel)?;
-    let config = Some(parameters.get::<Address>(16)).filter(|config| !config.is_null())?;
-    let size = parameters.get::<u32>(24) as usize;
+    let config = parameters.get::<Address>(16);
+    let size = if config.is_null() { 0 } else { parameters.get::<u32>(24) as usize };
     let list = |events: &[u32]| events.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
     let (started, events) = match kind {
         Kind::TaskLog => {
@@ -83,6 +89,10 @@ fn start(id: u32, channel: u32, parameters: Address) -> Option<i32> {
             let config = l2::Config::parse(config, size)?;
             let events = [list(&config.events), String::new()];
             (device.l2.start(config, l2::RECORD_SIZE), events)
+        }
+        Kind::AiCpu => {
+            (parameters.get::<u32>(0) == PERIPHERAL).then_some(())?;
+            (device.ai_cpu.start((), ai_cpu::RECORD_SIZE), Default::default())
         }
         Kind::Instructions(index) => {
             let events = [list(&(size >= 16).then(|| config.get::<[u32; 4]>(0))?), String::new()];

@@ -1,5 +1,6 @@
 //! Each kind of channel's configuration and records, as the chips lay them out.
 
+pub mod ai_cpu;
 pub mod l2;
 pub mod pmu;
 pub mod task_log;

@@ -49,7 +49,8 @@ pub struct Meter {
 /// Has the runtime mark its tasks for some kind of counting, while this lives.
 pub struct Switch {
     device: u32,
-    bits: u64,
+    /// The runtime's own, and those that it passes on to the AI CPU.
+    bits: [u64; 2],
 }
 
 pub fn plan_for<'a>(settings: &'a ProfileSettings, npu: &Npu) -> Option<&'a CounterPlan> {
@@ -208,6 +209,10 @@ impl Meter {
 
 impl Switch {
     pub fn on(device: u32, bits: u64) -> Self {
+        Self::with(device, [bits, 0])
+    }
+
+    pub fn with(device: u32, bits: [u64; 2]) -> Self {
         let switch = Self { device, bits };
         switch.send(1);
         switch
@@ -216,7 +221,8 @@ impl Switch {
     /// `kind` is 1 to start and 2 to stop.
     fn send(&self, kind: u32) {
         let mut command = [0; 1356];
-        (command[0], command[1]) = (self.bits as u32, (self.bits >> 32) as u32);
+        command[..4]
+            .copy_from_slice(self.bits.map(|it| [it as u32, (it >> 32) as u32]).as_flattened());
         (command[4], command[5]) = (1, self.device);
         (command[69], command[70]) = (u32::MAX, kind);
         // The high bits are for another module than the runtime.

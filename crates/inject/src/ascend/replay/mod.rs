@@ -6,6 +6,7 @@ mod describe;
 mod inspect;
 mod instrumented;
 mod lane;
+mod mc2;
 mod meter;
 mod observer;
 mod passes;
@@ -20,6 +21,7 @@ use protocol::record::Grid;
 
 pub use self::describe::described;
 use self::lane::{Lane, refused};
+pub use self::mc2::Server;
 pub use self::observer::Observer;
 use self::passes::{Passes, Queued};
 pub use self::range::Range;
