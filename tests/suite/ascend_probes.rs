@@ -21,10 +21,10 @@ const SLOT_BYTES: u64 = (100 << 20) + 64;
 const BLOCKS: &str = "function: probed\nstart addr: 0x0\nBBB id:0 Offset: 0x0 end: 0x4\nBBB id:1 Offset: 0x8 end: 0x14\n";
 
 /// An installation, with the scripts that its probes play.
-struct Cann(TempDir);
+pub struct Cann(pub TempDir);
 
 impl Cann {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let cann = Self(tempfile::tempdir().unwrap());
         let probes = format!("-DPROBES=\"{}\"", compile_c(PLUGIN, "probes.o", &["-c"]).display());
         let plugin =

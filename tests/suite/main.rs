@@ -11,6 +11,7 @@ mod cuda;
 mod cuda_gpu;
 mod device_config;
 mod diff;
+mod doctor;
 mod exports;
 mod harness;
 mod hazards;

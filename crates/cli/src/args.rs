@@ -41,6 +41,12 @@ pub enum Command {
     Control(crate::control::Control),
     /// Print log, dump and profiling settings for workers, as CANN's graph engine writes them
     DeviceConfig(crate::device_config::Print),
+    /// Say which runtimes, devices and tools there are, what works, and how to fix the rest
+    Doctor(crate::doctor::Doctor),
+    #[command(hide = true)]
+    TrialProgram(crate::doctor::TrialProgram),
+    #[command(hide = true)]
+    ProfileTrial(Profile),
     #[command(name = protocol::SERVE_COMMAND, hide = true)]
     Serve(crate::on_demand::Serve),
     /// The process of a plugin

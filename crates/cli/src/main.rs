@@ -10,6 +10,7 @@ mod control;
 mod custom_input;
 mod device_config;
 mod diff;
+mod doctor;
 mod job;
 mod library;
 mod on_demand;
@@ -60,6 +61,9 @@ fn run() -> anyhow::Result<u8> {
         Command::Serve(request) => on_demand::serve(request).map(|()| 0),
         Command::Control(request) => request.run().map(|()| 0),
         Command::DeviceConfig(request) => device_config::print(&request).map(|()| 0),
+        Command::Doctor(doctor) => doctor.run(),
+        Command::TrialProgram(program) => program.run().map(|()| 0),
+        Command::ProfileTrial(request) => doctor::profile_trial(request),
         Command::Diff(diff) => diff::run(&diff),
     }
 }

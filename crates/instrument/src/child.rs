@@ -51,25 +51,26 @@ pub fn run(command: &mut Command) -> Ending {
     run_with_input(command, Stdio::null())
 }
 
-/// In a process group of its own, so that the limit also ends what it has started.
 pub fn run_with_input(command: &mut Command, input: Stdio) -> Ending {
     let chosen = env::var(LIMIT_VARIABLE).ok().and_then(|it| it.parse().ok());
-    let limit = chosen.map_or(USUAL_LIMIT, Duration::from_secs);
+    run_within(command, input, chosen.map_or(USUAL_LIMIT, Duration::from_secs))
+}
+
+/// In a process group of its own, so that the limit also ends what it has started.
+pub fn run_within(command: &mut Command, input: Stdio, limit: Duration) -> Ending {
     let mut child = match command.stdin(input).process_group(0).spawn() {
         Ok(child) => child,
         Err(cause) => return Ending::NotStarted(cause),
     };
-    let (group, (ended, ending)) = (Pid::from_child(&child), mpsc::channel::<()>());
-    let watchdog = thread::spawn(move || {
-        let is_late = ending.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout);
-        is_late && kill_process_group(group, Signal::KILL).is_ok()
-    });
-    let status = child.wait();
-    drop(ended);
-    match watchdog.join() {
-        Ok(true) => Ending::TimedOut(limit),
-        _ => status.map_or_else(Ending::NotStarted, Ending::Exited),
-    }
+    let (group, (ended, ending)) = (Pid::from_child(&child), mpsc::channel());
+    thread::spawn(move || ended.send(child.wait()));
+    let Ok(status) = ending.recv_timeout(limit) else {
+        let _ = kill_process_group(group, Signal::KILL);
+        // A process that is stuck in a driver outlives even this signal.
+        let _ = ending.recv_timeout(Duration::from_secs(2));
+        return Ending::TimedOut(limit);
+    };
+    status.map_or_else(Ending::NotStarted, Ending::Exited)
 }
 
 /// To follow a sentence; empty if there is no output.

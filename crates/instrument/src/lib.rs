@@ -7,7 +7,7 @@
 
 mod ascend;
 mod builds;
-mod child;
+pub mod child;
 mod context;
 mod foreign;
 mod lines;
@@ -16,13 +16,14 @@ mod plugins;
 mod service;
 mod spirv;
 
-pub use ascend::write_control_file;
+pub use ascend::{tools as ascend_tools, write_control_file};
 pub use builds::recompile::main as recompile;
 pub use builds::recompile::opencl::link_units;
 pub use context::Wanted;
 pub use opencl::driver::{Driver, Handle};
 pub use opencl::runner::Memories;
 pub use opencl::runner::main as run_opencl;
+pub use opencl::toolchain::tools as opencl_compilers;
 pub use plugins::Choice;
 pub use plugins::host::main as host_plugin;
 pub use service::Instrumenter;

@@ -8,6 +8,7 @@ pub mod ascend;
 pub mod bulk;
 pub mod capture;
 pub mod clock;
+pub mod cupti;
 pub mod keep;
 pub mod packet;
 pub mod pattern;

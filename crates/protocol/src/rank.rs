@@ -91,6 +91,11 @@ impl Placement {
         Self::read(|name| std::env::var(name).ok())
     }
 
+    /// A process that has none of these variables is alone.
+    pub fn signs() -> [&'static str; 6] {
+        LAUNCHERS.map(|launcher| launcher.sign)
+    }
+
     fn read(variable: impl Fn(&str) -> Option<String>) -> Option<Self> {
         let text = |name: &str| variable(name).filter(|it| !it.is_empty());
         let number = |name| text(name)?.trim().parse::<u32>().ok();

@@ -1,6 +1,6 @@
 //! The calls of CANN's runtime that one launch needs.
 
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -12,6 +12,7 @@ use crate::config::Mode;
 const LIBRARY: &str = "libruntime.so";
 const HOST_TO_DEVICE: u32 = 1;
 const DEVICE_TO_HOST: u32 = 2;
+const DEVICE_TO_DEVICE: u32 = 3;
 
 /// One device, and a stream on it.
 pub struct Device {
@@ -46,18 +47,34 @@ macro_rules! call {
     }};
 }
 
+fn load(name: &str) -> Result<&'static Library> {
+    let installed =
+        std::env::var_os("ASCEND_HOME_PATH").map(|home| Path::new(&home).join("lib64").join(name));
+    // SAFETY: this is the vendor's runtime, which is made to be loaded. It is never unloaded.
+    let load = |path: PathBuf| unsafe { Library::new(path) };
+    let library = load(name.into())
+        .or_else(|cause| installed.filter(|it| it.exists()).map_or(Err(cause), load));
+    let library =
+        library.context("CANN's runtime cannot be loaded; source its set_env.sh first")?;
+    Ok(Box::leak(Box::new(library)))
+}
+
+/// The chip of each device. The runtime has one name for them all.
+pub fn chips() -> Result<Vec<String>> {
+    struct Runtime {
+        library: &'static Library,
+    }
+    let (runtime, mut count, mut name) = (Runtime { library: load(LIBRARY)? }, 0, [0; 256]);
+    call!(runtime, rtGetDeviceCount(&raw mut count => *mut u32))?;
+    call!(runtime, rtGetSocVersion(name.as_mut_ptr() => *mut u8, 255 => u32))?;
+    Ok(vec![CStr::from_bytes_until_nul(&name)?.to_string_lossy().into(); count as usize])
+}
+
 impl Device {
     /// The simulator has only device 0.
     pub fn open(mode: Mode, id: i32) -> Result<Self> {
         let (name, id) = if mode == Mode::Simulator { (RUNTIME_LIBRARY, 0) } else { (LIBRARY, id) };
-        let installed = std::env::var_os("ASCEND_HOME_PATH")
-            .map(|home| Path::new(&home).join("lib64").join(name));
-        // SAFETY: this is the vendor's runtime, which is made to be loaded. It is never unloaded.
-        let load = |path: PathBuf| unsafe { Library::new(path) };
-        let library = load(name.into()).or_else(|cause| installed.map_or(Err(cause), load));
-        let library =
-            library.context("CANN's runtime cannot be loaded; source its set_env.sh first")?;
-        let mut device = Self { library: Box::leak(Box::new(library)), id, stream: 0 };
+        let mut device = Self { library: load(name)?, id, stream: 0 };
         call!(device, rtSetDevice(id => i32)).with_context(|| format!("cannot use device {id}"))?;
         call!(device, rtStreamCreate(&raw mut device.stream => *mut usize, 0 => i32))?;
         Ok(device)
@@ -80,6 +97,11 @@ impl Device {
     pub fn read(&self, to: &mut [u8], from: u64) -> Result<()> {
         let size = to.len();
         call!(self, rtMemcpy(to.as_mut_ptr() => *mut u8, size => usize, from => u64, size => usize, DEVICE_TO_HOST => u32))
+    }
+
+    pub fn copy_on_stream(&self, to: u64, from: u64, bytes: u64) -> Result<()> {
+        call!(self, rtMemcpyAsync(to => u64, bytes => u64, from => u64, bytes => u64, DEVICE_TO_DEVICE => u32, self.stream => usize))?;
+        call!(self, rtStreamSynchronize(self.stream => usize))
     }
 
     pub fn ffts_address(&self) -> Result<u64> {

@@ -6,6 +6,7 @@ mod cann;
 mod config;
 mod fields;
 pub mod replay;
+pub mod trial;
 
 pub use ascend::run;
 pub use config::{Config, Mode};

@@ -1,5 +1,6 @@
 //! Finds the simulator, and sets a program up to run on it.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs, path};
@@ -66,8 +67,7 @@ impl Installation {
                 )
             });
         };
-        let home = env::var_os("ASCEND_HOME_PATH").filter(|it| !it.is_empty());
-        let simulators = home.map(|home| Path::new(&home).join("tools/simulator"));
+        let simulators = simulators();
         let folders =
             simulators.iter().flat_map(|it| model.folders().map(|name| it.join(name).join("lib")));
         let on_path = Self::on_path()
@@ -88,6 +88,15 @@ impl Installation {
                 "ASCEND_HOME_PATH is not set, so no simulator can be found; source CANN's set_env.sh first"
             ),
         }
+    }
+
+    /// The names that `--soc-version` takes here.
+    pub fn chips() -> BTreeSet<String> {
+        let folders = simulators().into_iter().flat_map(fs::read_dir).flatten().flatten();
+        let names = folders.flat_map(|it| it.file_name().into_string());
+        let is_there =
+            |name: &String| Model::of(name).is_ok_and(|it| Self::find(Some(&it)).is_ok());
+        names.filter(is_there).chain(Self::on_path().and_then(|it| Some(it.model?.soc))).collect()
     }
 
     pub fn on_path() -> Option<Self> {
@@ -161,6 +170,11 @@ impl Installation {
         }
         Ok(folder.exists())
     }
+}
+
+fn simulators() -> Option<PathBuf> {
+    let home = env::var_os("ASCEND_HOME_PATH").filter(|it| !it.is_empty())?;
+    Some(Path::new(&home).join("tools/simulator"))
 }
 
 fn enable_log(config: &mut String, quoted_name: &str) -> Option<()> {

@@ -17,7 +17,7 @@ use store::{Outcome, Run, RunFolder};
 
 pub use self::args::parse;
 use self::args::{Request, SimulatorOptions};
-use self::installation::Installation;
+pub use self::installation::Installation;
 use crate::args::Profile;
 use crate::job::Job;
 use crate::{library, profile, record, settings};

@@ -6,13 +6,12 @@
 use std::env;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use protocol::cupti::{self, VARIABLE};
 
 use super::api::{ask, cuDriverGetVersion};
 use crate::host::loader::loaded_objects;
-
-const VARIABLE: &str = "KERNSCOPE_CUPTI";
-const OLDEST_MAJOR_VERSION: u32 = 12;
 
 pub fn load() -> Result<(), String> {
     let loaded = loaded_objects();
@@ -26,32 +25,13 @@ pub fn load() -> Result<(), String> {
         return open(chosen.as_ref()).map_err(|cause| format!("{VARIABLE} is wrong: {cause}"));
     }
     let newest = ask(cuDriverGetVersion).unwrap_or(0) / 1000;
-    let mut candidates = folders(&loaded).into_iter().flat_map(|folder| {
-        let versions = (OLDEST_MAJOR_VERSION..=newest).rev();
-        versions.map(move |major| folder.join(format!("libcupti.so.{major}")))
-    });
+    let mut candidates = cupti::candidates(&loaded, newest).into_iter();
     candidates.find_map(|path| open(&path).ok()).ok_or_else(|| {
         format!(
             "no CUPTI was found for this CUDA {newest} driver; install the CUDA toolkit's or \
              PyPI's nvidia-cuda-cupti, or name its library in {VARIABLE}"
         )
     })
-}
-
-fn folders(loaded: &[&Path]) -> Vec<PathBuf> {
-    let is_packages = |it: &&Path| it.ends_with("site-packages") || it.ends_with("dist-packages");
-    let mut environments: Vec<_> =
-        loaded.iter().filter_map(|path| path.ancestors().find(is_packages)).collect();
-    environments.dedup();
-    let in_wheels = environments.into_iter().flat_map(|packages| {
-        ["nvidia/cu13/lib", "nvidia/cuda_cupti/lib"].map(|below| packages.join(below))
-    });
-    let toolkits = ["CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"].into_iter().filter_map(env::var_os);
-    let in_toolkits = toolkits.chain(["/usr/local/cuda".into()]).flat_map(|toolkit| {
-        ["lib64", "lib", "extras/CUPTI/lib64"].map(|below| Path::new(&toolkit).join(below))
-    });
-    // An empty folder leaves the search to the loader.
-    in_wheels.chain([PathBuf::new()]).chain(in_toolkits).collect()
 }
 
 fn open(path: &Path) -> Result<(), String> {

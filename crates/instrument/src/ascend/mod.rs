@@ -25,6 +25,7 @@ pub use self::control::main as write_control_file;
 use self::kernel::Kernel;
 use self::probe::Probe;
 use self::toolchain::Toolchain;
+pub use self::toolchain::tools;
 use crate::context::Context;
 
 #[derive(Default)]

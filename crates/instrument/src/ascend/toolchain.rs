@@ -117,6 +117,19 @@ impl Toolchain<'_> {
     }
 }
 
+/// What instrumentation would use, by name. The memory chart's probes stand for them all.
+pub fn tools() -> [(&'static str, Result<PathBuf>); 3] {
+    let tuner = tool("bisheng-tune", None);
+    // Without the tuner, this would be a stock one.
+    let linker = tuner.as_ref().ok().context("it comes with bisheng-tune");
+    let linker = linker.and_then(|tuner| tool("ld.lld", tuner.parent()));
+    let probes = plugin_file(Probe::MemoryChart.plugin().unwrap_or_default()).and_then(|file| {
+        anyhow::ensure!(file.exists(), "there is no {}", file.display());
+        Ok(file.with_file_name(""))
+    });
+    [("bisheng-tune", tuner), ("ld.lld", linker), ("probes", probes)]
+}
+
 fn first_function(binary: &[u8], is_weak: bool) -> Option<Vec<u8>> {
     let file = object::File::parse(binary).ok()?;
     let mut functions =

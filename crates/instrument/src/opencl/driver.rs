@@ -69,23 +69,45 @@ fn list<T>(items: &[T]) -> *const T {
     if items.is_empty() { null() } else { items.as_ptr() }
 }
 
+/// The loader's library, and the devices of all platforms.
+fn devices(loader: &OsStr) -> Result<(&'static Library, Vec<Handle>)> {
+    const ROOM: u32 = 256;
+    let (mut found, mut count, mut devices) = ([NONE; ROOM as usize], 0, Vec::new());
+    // SAFETY: the loader is made for being loaded. For the calls, see `Driver`.
+    unsafe {
+        let library = &*Box::leak(Box::new(Library::new(loader)?));
+        call!(library, clGetPlatformIDs(ROOM => u32, found.as_mut_ptr() => *mut Handle, &mut count => *mut u32) -> i32);
+        for platform in found.into_iter().take(std::mem::take(&mut count) as usize) {
+            call!(library, clGetDeviceIDs(platform => Handle, cl::CL_DEVICE_TYPE_ALL => u64, ROOM => u32,
+                found.as_mut_ptr() => *mut Handle, &mut count => *mut u32) -> i32);
+            devices.extend(found.into_iter().take(std::mem::take(&mut count) as usize));
+        }
+        Ok((library, devices))
+    }
+}
+
 impl Driver {
+    pub const LOADER: &str = "libOpenCL.so.1";
+
+    /// The name and the driver of each device, which this does not open.
+    pub fn describe_all() -> Result<Vec<String>> {
+        let (library, devices) = devices(Self::LOADER.as_ref())?;
+        let describe = |device| {
+            let closed = Self { library, device, context: NONE, queue: NONE };
+            let version = closed.text(cl::CL_DRIVER_VERSION).unwrap_or_default();
+            let name = closed.name().unwrap_or_default();
+            format!("{}, driver {}", name.to_string_lossy(), version.to_string_lossy())
+        };
+        Ok(devices.into_iter().map(describe).collect())
+    }
+
     /// Devices are numbered across platforms.
     pub fn open(loader: &OsStr, index: usize) -> Result<Self> {
-        const ROOM: u32 = 256;
-        let (mut found, mut count, mut devices) = ([NONE; ROOM as usize], 0, Vec::new());
-        // SAFETY: the loader is made for being loaded. For the calls, see `Driver`.
+        let (library, devices) = devices(loader)?;
+        let device =
+            *devices.get(index).with_context(|| format!("there is no OpenCL device {index}"))?;
+        // SAFETY: see `Driver`.
         unsafe {
-            let library = &*Box::leak(Box::new(Library::new(loader)?));
-            call!(library, clGetPlatformIDs(ROOM => u32, found.as_mut_ptr() => *mut Handle, &mut count => *mut u32) -> i32);
-            for platform in found.into_iter().take(std::mem::take(&mut count) as usize) {
-                call!(library, clGetDeviceIDs(platform => Handle, cl::CL_DEVICE_TYPE_ALL => u64, ROOM => u32,
-                    found.as_mut_ptr() => *mut Handle, &mut count => *mut u32) -> i32);
-                devices.extend(found.into_iter().take(std::mem::take(&mut count) as usize));
-            }
-            let device = *devices
-                .get(index)
-                .with_context(|| format!("there is no OpenCL device {index}"))?;
             let context = made("a context", |status| {
                 Ok(call!(library, clCreateContext(0 => usize, 1 => u32,
                 &device => *const Handle, 0 => usize, 0 => usize, status => Status) -> Handle))
@@ -106,8 +128,12 @@ impl Driver {
     }
 
     pub fn name(&self) -> Result<CString> {
+        self.text(cl::CL_DEVICE_NAME)
+    }
+
+    fn text(&self, what: u32) -> Result<CString> {
         let mut bytes = [0; 1024];
-        self.device_info(cl::CL_DEVICE_NAME, &mut bytes).map(|()| terminated(bytes))
+        self.device_info(what, &mut bytes).map(|()| terminated(bytes))
     }
 
     fn device_info(&self, what: u32, value: &mut [u8]) -> Result<()> {

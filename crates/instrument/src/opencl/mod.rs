@@ -5,7 +5,7 @@ pub mod driver;
 mod instrumented;
 mod options;
 pub mod runner;
-mod toolchain;
+pub mod toolchain;
 
 use std::fs::File;
 use std::sync::{Arc, OnceLock};

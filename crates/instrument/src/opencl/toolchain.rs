@@ -122,7 +122,7 @@ impl Toolchain<'_> {
 }
 
 /// clang and llvm-spirv of one version: the oldest, whose bitcode the most drivers can read.
-fn tools() -> Result<(PathBuf, PathBuf)> {
+pub fn tools() -> Result<(PathBuf, PathBuf)> {
     let find = |variable, name: String| {
         find_tool(env::var_os(variable).map_or(name.into(), PathBuf::from).as_ref(), &[])
     };

@@ -13,7 +13,6 @@ use protocol::probes::{Form, Memory, Shape, Unit};
 use super::outputs::Pointer;
 use super::{Bench, Edit, read_file};
 
-const LOADER: &str = "libOpenCL.so.1";
 const SPIR_V: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
 const CHANNEL_TYPES: [(u32, Element); 2] = [(0x10DD, Element::Float16), (0x10DE, Element::Float32)];
 
@@ -32,7 +31,7 @@ pub struct Kernel {
 
 /// Without a choice: the captured device's number, or else the first device.
 pub fn open(captured: &capture::OpenCl, chosen: Option<u32>) -> Result<Driver> {
-    let open = |index: u32| Driver::open(LOADER.as_ref(), index as usize);
+    let open = |index: u32| Driver::open(Driver::LOADER.as_ref(), index as usize);
     chosen.map_or_else(|| open(captured.device).or_else(|_| open(0)), open)
 }
 

@@ -10,7 +10,7 @@ use crate::foreign::terminated;
 use crate::opencl::driver::{Driver, Handle};
 
 pub(super) fn compile(call: &Call) -> Result<Vec<u8>> {
-    let driver = Driver::open("libOpenCL.so.1".as_ref(), call.device)?;
+    let driver = Driver::open(Driver::LOADER.as_ref(), call.device)?;
     let first = call.units.first().context("there is nothing to compile")?;
     enter_directory(first);
     driver.binary(match call.function.as_str() {
