@@ -13,7 +13,7 @@ use crate::ascend_profile;
 use crate::harness::*;
 use crate::made_run::MadeRun;
 
-pub const AWKWARD_NAMES: [&[u8]; 5] = [
+const AWKWARD_NAMES: [&[u8]; 5] = [
     b"</script><img src=x onerror=alert(1)><!--",
     b"quote\" back\\slash, 'tick'",
     b"line\r\nbreak\t\x1b[2J\xe2\x80\xa8",

@@ -7,6 +7,8 @@ use store::{NoTime, ProfileOptions, Run};
 use crate::Summary;
 
 pub const SIMULATED: &str = "SIMULATED: these figures are from a software device, not from an NPU.";
+/// Starts each note that says what is missing from a run.
+pub const PARTIAL: &str = "The run is partial";
 const NOT_REACHED: &str = "It was not profiled, because this run did not come to that launch: \
     the program's input, its build or its autotuner's choice differs from the trace's, or it \
     is an AI CPU kernel.";
@@ -18,7 +20,7 @@ pub fn notes(
     untimed_launches: &BTreeMap<NoTime, u64>,
 ) -> Vec<String> {
     let mut notes = Vec::from_iter(summary.simulated.then(|| SIMULATED.to_owned()));
-    notes.extend(problems.iter().map(|it| format!("The run is partial: {it}.")));
+    notes.extend(problems.iter().map(|it| format!("{PARTIAL}: {it}.")));
     notes.extend(summary.job.notes(run));
     notes.extend(run.manifest.outcome.iter().flat_map(|outcome| outcome.notes.clone()));
     notes.extend(run.parts.iter().flat_map(|part| part.notes.clone()).collect::<BTreeSet<_>>());

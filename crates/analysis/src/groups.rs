@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use strum::VariantArray;
+
 /// Named as msopprof names them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
 pub enum MetricGroup {
     ArithmeticUtilization,
     L2Cache,
@@ -32,30 +34,17 @@ use MetricGroup::*;
 pub type MetricGroups = BTreeSet<MetricGroup>;
 
 impl MetricGroup {
-    pub const ALL: [Self; 16] = [
-        ArithmeticUtilization,
-        L2Cache,
-        Memory,
-        MemoryL0,
-        MemoryUB,
-        PipeUtilization,
-        ResourceConflictRatio,
-        Occupancy,
-        Roofline,
-        KernelScale,
-        TimelineDetail,
-        MemoryDetail,
-        Source,
-        PipeTimeline,
-        InstrTimeline,
-        PcSampling,
-    ];
-
     /// The seven that each have a CSV file.
-    pub const DEFAULT: &[Self] = Self::ALL.split_at(7).0;
+    pub const DEFAULT: &[Self] = Self::VARIANTS.split_at(7).0;
 
     pub fn name(self) -> String {
         format!("{self:?}")
+    }
+
+    /// All that a list may name.
+    pub fn known_names() -> String {
+        let names = Vec::from_iter(Self::VARIANTS.iter().map(|it| it.name()));
+        format!("Default, BasicInfo, {}", names.join(", "))
     }
 
     /// A list split by commas, in any case. What a name implies is included.
@@ -64,14 +53,11 @@ impl MetricGroup {
         let (mut groups, mut default) = (MetricGroups::new(), names.is_empty());
         for name in names {
             let is = |known: &str| known.eq_ignore_ascii_case(name);
-            match Self::ALL.into_iter().find(|group| is(&group.name())) {
+            match Self::VARIANTS.iter().copied().find(|group| is(&group.name())) {
                 Some(group) => drop(groups.insert(group)),
                 None if is("Default") => default = true,
                 None if is("BasicInfo") => {}
-                None => {
-                    let known = Self::ALL.map(Self::name).join(", ");
-                    return Err(format!("'{name}' is not one of Default, BasicInfo, {known}"));
-                }
+                None => return Err(format!("'{name}' is not one of {}", Self::known_names())),
             }
         }
         if groups.contains(&PipeTimeline) && groups.contains(&InstrTimeline) {

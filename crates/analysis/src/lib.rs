@@ -29,6 +29,7 @@ pub mod top;
 pub mod watch;
 
 pub use durations::{Distribution, Timing};
+pub use explain::PARTIAL;
 pub use groups::{MetricGroup, MetricGroups};
 pub use probed::PluginTable;
 pub use results::*;

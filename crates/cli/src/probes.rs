@@ -7,7 +7,7 @@ use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use clap::{ArgAction, Args};
 use instrument::{Choice, Wanted};
 
-use crate::args::{ProfileOptions, switch};
+use crate::args::{ProfileOptions, Switch};
 use crate::custom_input::{self, StampNames};
 
 /// CANN's own way to ask for what `--keep-builds` gives.
@@ -21,8 +21,7 @@ pub struct ProbeOptions {
     pub plugin: Vec<Choice>,
 
     /// On OpenCL, count what is left after clang's optimiser, and not the source as written
-    #[arg(long, value_name = "on|off", default_value = "off", hide_possible_values = true)]
-    #[arg(action = ArgAction::Set, value_parser = switch())]
+    #[arg(long, switch())]
     pub count_optimized: bool,
 
     /// With InstrTimeline: the pipes to follow, split by `|`

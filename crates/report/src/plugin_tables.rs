@@ -9,7 +9,7 @@ use store::Cell;
 use crate::csv::Sheet;
 use crate::screen::Screen;
 use crate::shorten;
-use crate::table::{BRIEF_NAME, Length};
+use crate::table::{BRIEF_NAME, Length, more};
 use crate::text::{metric, printable};
 
 /// Its name, and whether it is sampled.
@@ -64,8 +64,7 @@ fn render(table: &store::Table, most: usize, screen: Screen) -> String {
     };
     let header = table.columns.iter().map(|it| printable(it)).collect();
     let text = screen.sheet(header, shown.iter().map(cells).collect(), &text_columns(table));
-    let hidden = table.rows.len() - shown.len();
-    if hidden > 0 { format!("{text}... and {hidden} more\n") } else { text }
+    text + &more(table.rows.len(), most, "").map_or(String::new(), |row| row.concat() + "\n")
 }
 
 pub(crate) fn text_columns(table: &store::Table) -> Vec<bool> {

@@ -201,17 +201,28 @@ fn profiles(summary: &Summary, length: Length, screen: Screen) -> String {
 /// A column for each profiled launch, a few to a table.
 fn metrics(summary: &Summary, length: Length, screen: Screen) -> String {
     const COLUMNS: usize = 6;
+    const BRIEF_ROWS: usize = 30;
     let numbered = (1..).zip(&summary.profiles);
     let counted: Vec<_> = numbered.filter(|(_, profile)| !profile.metrics.is_empty()).collect();
     let table = |launches: &[(u32, &ProfileResult)]| {
-        let names: BTreeSet<_> = launches.iter().flat_map(|(_, it)| it.metrics.keys()).collect();
+        let mut names: BTreeSet<_> =
+            launches.iter().flat_map(|(_, it)| it.metrics.keys()).collect();
+        let all = names.len();
+        if matches!(length, Length::Brief) && all > BRIEF_ROWS {
+            let details = analysis::ascend::detail_names();
+            names.retain(|&name| !details.contains(name));
+        }
+        let rest = match all - names.len() {
+            0 => String::new(),
+            count => format!("... and {count} more metrics, which `kernscope report` shows\n"),
+        };
         let row = |name: &String| {
             let cell = |(_, it): &(_, &ProfileResult)| metric(name, it.metrics.get(name).copied());
             [printable(name)].into_iter().chain(launches.iter().map(cell)).collect()
         };
         let numbers: Vec<_> = launches.iter().map(|(number, _)| format!("{number}.")).collect();
         let header: Vec<_> = ["metric"].into_iter().chain(numbers.iter().map(|it| &**it)).collect();
-        screen.table(&header, names.into_iter().map(row).collect())
+        screen.table(&header, names.into_iter().map(row).collect()) + &rest
     };
     let tables = if let Length::Brief = length { 1 } else { usize::MAX };
     counted.chunks(COLUMNS).take(tables).map(table).collect::<Vec<_>>().join("\n")

@@ -167,6 +167,15 @@ impl Chip {
         Self::with_memory(soc, None)
     }
 
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        MODELS.iter().map(|&(design, _, cube_cores, mhz, ceilings)| Self {
+            design,
+            ceilings: &ceilings[0],
+            cube_cores,
+            mhz,
+        })
+    }
+
     pub(super) fn with_memory(soc: &str, vendor: Option<u32>) -> Result<Self, String> {
         let family = Family::of_soc(soc);
         let mut models = MODELS.iter().filter(|model| Some(model.0.family) == family);

@@ -20,7 +20,7 @@ pub struct Table {
 }
 
 pub(super) struct Column {
-    name: String,
+    pub name: String,
     /// Absent where both kinds of core have it.
     kind: Option<CoreKind>,
     pub formula: Formula,

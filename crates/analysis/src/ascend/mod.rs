@@ -32,3 +32,4 @@ pub use roofs::{Chart, Rooflines};
 pub use row::Row;
 pub use signal::{Path, Pipe, Signal};
 pub use stored::launch_in;
+pub use summary::{column_names, detail_names};

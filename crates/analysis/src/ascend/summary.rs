@@ -1,11 +1,36 @@
 //! One number for each metric of a launch, for scripts that do not want a row for each block.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::chips::Chip;
+use super::columns::columns;
 use super::formula::Formula;
 use super::launch::Launch;
 use super::row::Row;
 use super::signal::{Path, Pipe, Signal};
+use crate::MetricGroup;
+
+/// The columns that answer the first questions, without their `aic_` or `aiv_`.
+const HEADLINES: &str = "time(us) cube_ratio vec_ratio scalar_ratio mte1_ratio mte2_ratio mte3_ratio \
+    fixpipe_ratio main_mem_read_bw(GB/s) main_mem_write_bw(GB/s) read_hit_rate(%) \
+    l2_cache_hit_rate(%) vec_total_cflt_ratio";
+
+/// Of all chips.
+pub fn column_names() -> BTreeSet<String> {
+    let tables = Chip::all().flat_map(|chip| {
+        MetricGroup::DEFAULT.iter().filter_map(move |&group| columns(&chip, group))
+    });
+    tables.flatten().map(|column| column.name).collect()
+}
+
+/// The columns that a short summary can do without.
+pub fn detail_names() -> BTreeSet<String> {
+    let is_headline = |name: &String| {
+        let stem = name.strip_prefix("aic_").or(name.strip_prefix("aiv_"));
+        HEADLINES.split(' ').any(|headline| stem == Some(headline))
+    };
+    column_names().into_iter().filter(|name| !is_headline(name)).collect()
+}
 
 impl Launch {
     /// Under the columns' names: counts and kibibytes are summed over the cores, and the rest are

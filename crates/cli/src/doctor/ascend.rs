@@ -48,7 +48,8 @@ fn runtime(examiner: &Examiner, sheet: &mut Sheet) -> Result<bool> {
     let Some(runtime) = answer.library("libruntime.so") else {
         let error = answer.error.unwrap_or_default();
         let lacks_driver = error.contains("libascend_hal");
-        sheet.missing(if lacks_driver { "driver" } else { "runtime" }, &error);
+        let cause = error.split_once(": ").map_or(&*error, |(_advice, cause)| cause);
+        sheet.missing(if lacks_driver { "driver" } else { "runtime" }, cause);
         sheet.fix(if lacks_driver { CHECK_THE_DRIVER.into() } else { set_up_cann() });
         return Ok(lacks_driver);
     };
@@ -68,7 +69,7 @@ fn runtime(examiner: &Examiner, sheet: &mut Sheet) -> Result<bool> {
         if sheet.tracing(summary.as_ref()) {
             sheet.untried("replay, counters", "they take a kernel: kernscope profile ./app");
         } else if summary.is_ok() {
-            sheet.fix("stop other profilers of this device, which npu-smi info lists");
+            sheet.fix("stop any other profiler of this device, such as msprof");
         }
         Ok(())
     })?;

@@ -81,7 +81,9 @@ impl Sheet {
             !has_gap && it.lost == 0 && timings.any(|it| it.median_ns.is_some())
         };
         let works = outcome.is_ok_and(is_timed);
-        self.feature("trace", works, outcome.map_or_else(std::slice::from_ref, |it| &it.notes));
+        let notes = outcome.map_or_else(std::slice::from_ref, |it| &it.notes);
+        let gap = notes.iter().find(|it| it.starts_with(analysis::PARTIAL));
+        self.feature("trace", works, gap.map_or(notes, std::slice::from_ref));
         self.can_trace |= works;
         works
     }

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use analysis::simulator::{Metrics, Model};
 use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser};
 
-use crate::args::{Profile, words};
+use crate::args::{Profile, with_short_version, words};
 
 const DEVICE_ONLY: [&str; 14] = [
     "replay_mode",
@@ -28,7 +28,7 @@ const MOST_MINUTES: u64 = 2880;
 
 /// Run chosen launches on Ascend's simulator, or analyse its logs
 #[derive(Parser)]
-#[command(args_override_self = true, after_help = None, disable_version_flag = true)]
+#[command(args_override_self = true, after_help = None)]
 pub struct Request {
     #[command(flatten)]
     pub profile: Profile,
@@ -71,14 +71,8 @@ pub fn parse(version: impl FnOnce() -> String) -> Option<Request> {
         Some(index) => arg.long("\t".repeat(index + 1)).alias(None).hide(true),
         None => arg,
     };
-    let mut grammar = (Request::command().mut_args(disown).name("kernscope").version(version()))
-        .arg(
-            Arg::new("version")
-                .short('v')
-                .long("version")
-                .action(ArgAction::Version)
-                .help("Print version"),
-        )
+    let mut grammar = with_short_version(Request::command().mut_args(disown), version())
+        .name("kernscope")
         .mut_arg("export", |it| it.help("Analyse the simulator's logs in DIR, and run nothing"))
         .mut_arg("dump", |it| it.help("Have the simulator write its logs as files, and keep them"))
         .mut_arg("core_id", |it| it.help("The cores to analyse, split by `|` [default: all]"))
