@@ -5,7 +5,7 @@ use std::path::Path;
 
 use softnpu::Tally;
 
-use crate::harness::{PROFILE_ALL, Program, Recorded};
+use crate::harness::{PROFILE_ALL, Program, Recorded, report_text};
 use crate::softnpu::{ROUTES, runtimes};
 
 const QUICK: [&str; 4] = ["profile", "--warm-up=1", "--repeat=2", "--aic-metrics=BasicInfo"];
@@ -34,6 +34,28 @@ fn tallied(program: &Program, options: &[&str]) -> (Recorded, Tally) {
         run.finished.stderr
     );
     (run, tally)
+}
+
+#[test]
+fn the_closing_summary_keeps_the_main_metrics_and_report_has_all() {
+    let run = program("named").arg("1").arg("mixed").under(&["profile", "--aic-metrics=Roofline"]);
+    let (all, full) = (
+        run.report["profiles"][0]["metrics"].as_object().unwrap(),
+        report_text(&run.folder(), &[]),
+    );
+    let rows = |text: &str| {
+        text.lines().filter(|it| all.contains_key(it.split(' ').next().unwrap())).count()
+    };
+    let brief = &run.finished.stderr;
+    assert!(all.len() > 100 && rows(&full) == all.len() && rows(brief) < 25, "{brief}");
+    for expected in [
+        "aic_cube_ratio",
+        "aiv_mte2_ratio",
+        "flops",
+        &format!("and {} more", all.len() - rows(brief)),
+    ] {
+        assert!(brief.contains(expected), "{brief}");
+    }
 }
 
 #[test]

@@ -33,7 +33,11 @@ fn on_new_pocl(program: Program) -> Option<Program> {
 }
 
 pub fn profile_of(program: &Program, options: &[&str]) -> Value {
-    program.unharmed(&[&ONCE, options].concat()).report["profiles"][0].take()
+    let profile = program.unharmed(&[&ONCE, options].concat()).report["profiles"][0].take();
+    if !options.iter().any(|it| it.starts_with("--plugin")) {
+        crate::manual::metrics::assert_explained(&profile);
+    }
+    profile
 }
 
 /// The same on both drivers, with nothing to remark.

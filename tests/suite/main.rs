@@ -18,6 +18,7 @@ mod hazards;
 mod interruptions;
 #[path = "../support/made_run.rs"]
 mod made_run;
+mod manual;
 mod msprof_op;
 mod on_demand;
 mod page;

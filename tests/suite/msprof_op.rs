@@ -1,9 +1,9 @@
 //! Scripts that were written for `msprof op`: their command lines, and what they read afterwards.
 
-use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
+use std::{env, fs};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use crate::ascend_profile::{program, table};
 use crate::harness::*;
 use crate::shared_data::shared_data;
+use crate::simulator::results::names_in;
 
 /// A working directory, in which `./app`, `bin` and `python` all start one Ascend program.
 pub struct Desk {
@@ -36,16 +37,20 @@ impl Desk {
         self.folder.path().join(relative)
     }
 
+    /// With kernscope, the desk's programs and stand-ins for launchers on the `PATH`.
+    pub fn shell(&self, script: &str) -> Finished {
+        let first = [workspace().join("tests/programs/launchers"), self.path(""), build_folder()];
+        let path = env::var_os("PATH").unwrap();
+        let path = env::join_paths(first.into_iter().chain(env::split_paths(&path))).unwrap();
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script]).env("PATH", path).env("LOCAL_MPIRUN", crate::ranks::MPIRUN);
+        shell.envs(kernscope().get_envs().filter_map(|(name, value)| Some((name, value?))));
+        finish(start(shell.envs(self.program.variables()).current_dir(&self.folder)))
+    }
+
     /// `line` is what follows `msprof op` in a shell script.
     pub fn op(&self, line: &str) -> Finished {
-        let kernscope = kernscope();
-        let mut shell = Command::new("sh");
-        shell
-            .arg("-c")
-            .arg(format!("PATH=\"$PWD:$PATH\" exec \"$0\" op {line}"))
-            .arg(kernscope.get_program());
-        shell.envs(kernscope.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        finish(start(shell.envs(self.program.variables()).current_dir(&self.folder)))
+        self.shell(&format!("exec kernscope op {line}"))
     }
 
     #[track_caller]
@@ -71,14 +76,6 @@ impl Desk {
             .map(|file| table(file)[0]["Task Duration(us)"].clone())
             .collect()
     }
-}
-
-fn names_in(folder: &Path) -> Vec<String> {
-    let mut names = Vec::from_iter(
-        fs::read_dir(folder).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap()),
-    );
-    names.sort();
-    names
 }
 
 #[test]

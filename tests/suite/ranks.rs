@@ -10,7 +10,7 @@ use store::{ClockReading, Manifest, Membership, RunFolder, Ticket};
 use crate::harness::*;
 use crate::made_run::{MadePart, MadeRun};
 
-const MPIRUN: &str = "mpirun --allow-run-as-root --oversubscribe --bind-to none \
+pub const MPIRUN: &str = "mpirun --allow-run-as-root --oversubscribe --bind-to none \
     --mca plm isolated --mca oob_tcp_if_include lo --mca btl self";
 /// Rank `r` launches `all` twice, and `only_r` twice.
 const BY_RANK: &str = "exec \"$0\" all only_$OMPI_COMM_WORLD_RANK";

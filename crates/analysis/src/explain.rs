@@ -118,6 +118,6 @@ fn launches(count: u64) -> String {
     counted(count, "launch", "launches")
 }
 
-pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
+pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

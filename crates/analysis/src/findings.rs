@@ -45,26 +45,6 @@ pub fn findings(run: &Run, summary: &Summary, idle: &Idle) -> Vec<Finding> {
     findings
 }
 
-pub fn about_roof(profile: &ProfileResult) -> Option<(String, &'static str)> {
-    let roofline = profile.roofline.as_ref()?;
-    let (share, nearest) = (roofline.share_of_roof * 100.0, roofline.points.first()?);
-    Some(match roofline.bound {
-        Bound::Compute => (
-            format!("is compute bound, at {share:.0}% of the {} peak", nearest.compute),
-            "Only fewer operations, a narrower type or a matrix unit will make it faster.",
-        ),
-        Bound::Memory => (
-            format!("is memory bound, at {share:.0}% of the {} peak", nearest.memory),
-            "Move fewer bytes: fuse it with its neighbours, reuse data on the chip, or use a \
-             narrower type.",
-        ),
-        Bound::Latency => (
-            format!("is latency bound, at {share:.0}% of the nearest roof"),
-            "Neither arithmetic nor memory is saturated. Keep more independent work in flight.",
-        ),
-    })
-}
-
 /// The first profile of each of the costliest kernels.
 fn profiled(run: &Run, summary: &Summary) -> Vec<Finding> {
     let ranks: HashMap<_, _> =
@@ -76,18 +56,12 @@ fn profiled(run: &Run, summary: &Summary) -> Vec<Finding> {
     let finding = |(at, profile): (usize, &ProfileResult)| {
         let about = Finding { profile: Some(at), ..Finding::default() };
         let advice = Picture::of(run, profile).advice.into_iter().next();
-        match (about_roof(profile), &profile.reason) {
-            (Some((title, usual)), _) => {
-                {
-                    // At a roof, lesser faults are beside the point.
-                    let is_at_roof =
-                        profile.roofline.as_ref().is_some_and(|it| it.bound != Bound::Latency);
-                    Finding {
-                        title,
-                        detail: advice.filter(|_| !is_at_roof).unwrap_or(usual.into()),
-                        ..about
-                    }
-                }
+        match (&profile.roofline, &profile.reason) {
+            (Some(roofline), _) => {
+                // At a roof, lesser faults are beside the point.
+                let advice = advice.filter(|_| roofline.bound == Bound::Latency);
+                let detail = advice.unwrap_or(roofline.bound.remedy().into());
+                Finding { title: format!("is {}", roofline.verdict()), detail, ..about }
             }
             (None, Some(reason)) => {
                 let detail = format!("It was timed once, as the program ran it: {reason}.");

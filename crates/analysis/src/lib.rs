@@ -29,7 +29,7 @@ pub mod top;
 pub mod watch;
 
 pub use durations::{Distribution, Timing};
-pub use explain::PARTIAL;
+pub use explain::{PARTIAL, counted};
 pub use groups::{MetricGroup, MetricGroups};
 pub use probed::PluginTable;
 pub use results::*;

@@ -111,6 +111,13 @@ pub struct RangeResult {
     pub attributed: bool,
 }
 
+impl RangeResult {
+    /// Its launches and their device time, unless it cannot be told which those are.
+    pub fn known_work(&self) -> Option<(u64, u64)> {
+        (self.attributed || self.launches > 0).then_some((self.launches, self.kernel_ns))
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct MarkResult {
     #[serde(flatten)]

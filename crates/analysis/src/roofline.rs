@@ -37,6 +37,24 @@ pub struct Roofline {
     pub points: Vec<RooflinePoint>,
 }
 
+impl Bound {
+    /// What usually helps.
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Compute => {
+                "Only fewer operations, a narrower type or a matrix unit will make it faster."
+            }
+            Self::Memory => {
+                "Move fewer bytes: fuse it with its neighbours, reuse data on the chip, or use a \
+                 narrower type."
+            }
+            Self::Latency => {
+                "Neither arithmetic nor memory is saturated. Keep more independent work in flight."
+            }
+        }
+    }
+}
+
 impl RooflinePoint {
     /// `compute` is a name, the operations done and the peak rate; `memory` the same in bytes.
     pub fn new(compute: (&str, f64, f64), memory: (&str, f64, f64), seconds: f64) -> Self {
@@ -76,6 +94,18 @@ impl Roofline {
         let nearest_roof =
             if compute > memory { &points[0].compute } else { &points[0].memory }.clone();
         Some(Self { bound, share_of_roof: compute.max(memory), nearest_roof, points })
+    }
+
+    /// Worded to follow "is".
+    pub fn verdict(&self) -> String {
+        let (share, roof) = (self.share_of_roof * 100.0, &self.nearest_roof);
+        match self.bound {
+            Bound::Compute => format!("compute bound, at {share:.0}% of the {roof} peak"),
+            Bound::Memory => format!("memory bound, at {share:.0}% of the {roof} peak"),
+            Bound::Latency => {
+                format!("latency bound, at {share:.0}% of the nearest roof, the {roof} peak")
+            }
+        }
     }
 }
 

@@ -47,7 +47,7 @@ pub fn run(request: &Diff) -> Result<u8> {
     }
     terminal::deliver(request.output.as_deref(), |screen, out| match request.format {
         Format::Table => report::diff::table(&diff, screen, out),
-        Format::Json => report::diff::json(&diff, out),
+        Format::Json => report::json::object(&diff, out),
         Format::Csv => report::diff::csv(&diff, out),
     })?;
     let Some(limit) = request.fail_above else { return Ok(0) };

@@ -164,9 +164,7 @@ pub fn run(request: Request) -> Result<u8> {
     let replay = Replay::of((launch.kernel(), captured_on), (captured, edited), &run, unmeasured);
     terminal::deliver(None, |screen, out| match format {
         Format::Table => report::replay::table(&replay, screen, out),
-        Format::Json => serde_json::to_writer_pretty(&mut *out, &replay)
-            .map_err(Into::into)
-            .and_then(|()| writeln!(out)),
+        Format::Json => report::json::object(&replay, out),
     })?;
     Ok(u8::from(!replay.right))
 }

@@ -27,7 +27,7 @@ pub fn run(request: &Report) -> Result<()> {
     }
     terminal::deliver(file, |screen, out| match (format, request.listing()) {
         (Format::Table, _) => table::summary(summary, Length::Full, screen, out),
-        (Format::Json, None) => json::summary(summary, out),
+        (Format::Json, None) => json::object(summary, out),
         (Format::Json, Some(listing)) => json::listing(summary, run, listing, out),
         (Format::Csv, Some(listing)) => csv::listing(summary, run, listing, out),
         (Format::Csv, None) if request.profiles => csv::profiles(summary, out),

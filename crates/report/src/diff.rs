@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::csv::Sheet;
 use crate::screen::{Ink, Screen};
 use crate::shorten;
-use crate::text::{duration, metric, printable, work_sizes};
+use crate::text::{duration, metric, paragraphs, printable, work_sizes};
 
 pub fn table(diff: &Diff, screen: Screen, out: &mut dyn Write) -> io::Result<()> {
     let ([before, after], change) = (diff.total_ns.map(duration), percent(diff.total_change()));
@@ -25,13 +25,7 @@ pub fn table(diff: &Diff, screen: Screen, out: &mut dyn Write) -> io::Result<()>
         },
         diff.warnings.iter().map(warning).collect(),
     ]);
-    sections.retain(|text| !text.is_empty());
-    out.write_all(sections.join("\n").as_bytes())
-}
-
-pub fn json(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, diff)?;
-    writeln!(out)
+    out.write_all(paragraphs(sections).as_bytes())
 }
 
 /// A row for the time of each comparison, for each of its metrics, and for what has no match.
@@ -58,7 +52,7 @@ pub fn csv(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
 
 /// For a sentence about a comparison.
 pub fn describe(it: &Comparison) -> String {
-    format!("{} {}", titled(it, 60), percent(it.change))
+    format!("{} {}", titled(it, shorten::BRIEF), percent(it.change))
 }
 
 fn titled(it: &Comparison, width: usize) -> String {

@@ -3,13 +3,15 @@
 use std::io::{self, Write};
 
 use analysis::Summary;
+use serde::Serialize;
 use serde_json::Value;
 use store::Run;
 
 use crate::listing::{Listing, Syntax};
 
-pub fn summary(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, summary)?;
+/// A run's summary, a diff or a replay.
+pub fn object(results: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, results)?;
     writeln!(out)
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use analysis::names::{demangle, dimensions};
 use analysis::timeline::{Place, Subject};
-use store::{Device, Label, Part, Work};
+use store::{Device, Label, Part, TransferKind, Work};
 
 use crate::text::sizes;
 
@@ -34,10 +34,14 @@ pub fn label(label: &Label) -> String {
     }
 }
 
+pub fn transfer(kind: TransferKind) -> String {
+    kind.name().replace('_', " ")
+}
+
 pub fn subject(subject: Subject) -> String {
     match subject {
         Subject::Kernel(name) => demangle(name),
-        Subject::Transfer(kind) => kind.name().replace('_', " "),
+        Subject::Transfer(kind) => transfer(kind),
         Subject::Range(it) | Subject::Mark(it) => label(it),
         Subject::Idle => "idle".into(),
     }

@@ -9,7 +9,7 @@ use store::Cell;
 use crate::csv::Sheet;
 use crate::screen::Screen;
 use crate::shorten;
-use crate::table::{BRIEF_NAME, Length, more};
+use crate::table::{Length, more_line};
 use crate::text::{metric, printable};
 
 /// Its name, and whether it is sampled.
@@ -37,7 +37,7 @@ pub(crate) fn for_terminal(summary: &Summary, length: Length, screen: Screen) ->
     let with_tables = (1..).zip(&summary.profiles).filter(|it| !it.1.tables.is_empty());
     let texts = with_tables.take(launches).flat_map(|(number, profile)| {
         let launch =
-            format!("{number}. {}", shorten::name(&printable(&profile.demangled), BRIEF_NAME));
+            format!("{number}. {}", shorten::name(&printable(&profile.demangled), shorten::BRIEF));
         profile.tables.iter().map(move |it| {
             format!("{launch}: {}\n{}", printable(&title(it)), render(&it.table, rows, screen))
         })
@@ -49,11 +49,8 @@ pub(crate) fn for_terminal(summary: &Summary, length: Length, screen: Screen) ->
 fn render(table: &store::Table, most: usize, screen: Screen) -> String {
     let mut shown = Vec::from_iter(0..table.rows.len());
     if let Some(column) = table.columns.iter().position(|it| it.ends_with("_pct")) {
-        let share = |&row: &usize| match table.rows[row].get(column) {
-            Some(&Cell::Whole(share)) => share as f64,
-            Some(&Cell::Number(share)) => share,
-            _ => 0.0,
-        };
+        let share =
+            |&row: &usize| table.rows[row].get(column).and_then(Cell::number).unwrap_or(0.0);
         shown.sort_by(|a, b| share(b).total_cmp(&share(a)));
     }
     shown.truncate(most);
@@ -64,7 +61,7 @@ fn render(table: &store::Table, most: usize, screen: Screen) -> String {
     };
     let header = table.columns.iter().map(|it| printable(it)).collect();
     let text = screen.sheet(header, shown.iter().map(cells).collect(), &text_columns(table));
-    text + &more(table.rows.len(), most, "").map_or(String::new(), |row| row.concat() + "\n")
+    text + &more_line(table.rows.len(), most)
 }
 
 pub(crate) fn text_columns(table: &store::Table) -> Vec<bool> {

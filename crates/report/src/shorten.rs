@@ -4,6 +4,9 @@ use std::collections::HashMap;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+/// The width of a name that shares its line with a sentence, or goes to a log.
+pub const BRIEF: usize = 60;
+
 const GAP: &str = "...";
 
 /// Each within `width` columns. Names that differ still do, as far as the width allows.

@@ -10,8 +10,8 @@ use store::simulator::Cost;
 
 use crate::csv::Sheet;
 use crate::screen::Screen;
-use crate::table::{Length, more};
-use crate::text::{duration, printable};
+use crate::table::{Length, more, more_line};
+use crate::text::{duration, paragraphs, printable};
 
 /// What marks every result of softnpu's stand-in.
 pub(crate) const STAND_IN: &str = "These figures are from a stand-in, not from Ascend's simulator";
@@ -48,9 +48,8 @@ pub(crate) fn text(summary: &Summary, length: Length, screen: Screen) -> String 
             launch.notes.iter().map(|note| printable(note) + "\n").collect(),
         ]);
     }
-    sections.extend(more(summary.simulations.len(), launches, "").map(|row| row.concat() + "\n"));
-    sections.retain(|text| !text.is_empty());
-    sections.join("\n")
+    sections.push(more_line(summary.simulations.len(), launches));
+    paragraphs(sections)
 }
 
 pub(crate) fn outcome(launch: &SimulationResult) -> String {

@@ -7,11 +7,8 @@ use analysis::{KernelResult, LaunchStats, ProfileResult, Summary};
 
 use crate::screen::{Ink, Screen};
 use crate::shorten;
-use crate::text::{bytes, duration, metric, printable, verdict, work_sizes};
+use crate::text::{bytes, duration, metric, paragraphs, printable, verdict, work_sizes};
 use crate::{labels, watch};
-
-/// Where a name shares its line with a sentence, or goes to a log.
-pub(crate) const BRIEF_NAME: usize = 60;
 
 #[derive(Clone, Copy)]
 pub enum Length {
@@ -38,7 +35,7 @@ pub fn summary(
 ) -> io::Result<()> {
     let screen = match length {
         Length::Brief if screen.width.is_none() => {
-            Screen { longest_name: Some(BRIEF_NAME), ..screen }
+            Screen { longest_name: Some(shorten::BRIEF), ..screen }
         }
         _ => screen,
     };
@@ -56,8 +53,7 @@ pub fn summary(
         summary.watch.as_ref().map(|it| watched(it, length, screen)).unwrap_or_default(),
         summary.notes.iter().map(note).collect(),
     ];
-    let sections: Vec<_> = sections.into_iter().filter(|text| !text.is_empty()).collect();
-    out.write_all(sections.join("\n").as_bytes())
+    out.write_all(paragraphs(sections).as_bytes())
 }
 
 fn kernels(summary: &Summary, length: Length, screen: Screen) -> String {
@@ -103,7 +99,7 @@ fn kernel_row(label: String, sizes: String, stats: &LaunchStats) -> Vec<String> 
 fn transfers(summary: &Summary, screen: Screen) -> String {
     let rows = summary.transfers.iter().map(|transfer| {
         let total = duration(transfer.timing.median_ns.map(|_| transfer.timing.total_ns));
-        let kind = transfer.kind.name().replace('_', " ");
+        let kind = labels::transfer(transfer.kind);
         vec![kind, transfer.count.to_string(), bytes(transfer.bytes), total]
     });
     screen.table(&["transfer", "count", "bytes", "total"], rows.collect())
@@ -112,15 +108,13 @@ fn transfers(summary: &Summary, screen: Screen) -> String {
 fn ranges(summary: &Summary, length: Length, screen: Screen) -> String {
     let name = |label: &store::Label| printable(&labels::label(label));
     let ranges = summary.ranges.iter().map(|range| {
-        let known = range.attributed || range.launches > 0;
-        let launches = if known { range.launches.to_string() } else { "-".into() };
-        let kernel_time = duration(known.then_some(range.kernel_ns));
+        let (launches, kernel_ns) = range.known_work().unzip();
         vec![
             name(&range.label),
             range.count.to_string(),
             duration(range.host_ns),
-            launches,
-            kernel_time,
+            launches.map_or("-".into(), |it| it.to_string()),
+            duration(kernel_ns),
         ]
     });
     let marks =
@@ -148,7 +142,7 @@ fn profiles(summary: &Summary, length: Length, screen: Screen) -> String {
     let (mut rows, mut reasons) = (Vec::new(), String::new());
     for (index, profile) in summary.profiles.iter().take(length.rows()).enumerate() {
         let label = format!("{}. {}", index + 1, printable(&profile.demangled));
-        let brief = shorten::name(&label, BRIEF_NAME);
+        let brief = shorten::name(&label, shorten::BRIEF);
         if let Some(reason) = &profile.reason {
             reasons += &format!("{brief} was not replayed: {}.\n", printable(reason));
         }
@@ -234,6 +228,10 @@ fn watched(found: &analysis::watch::Watch, length: Length, screen: Screen) -> St
     rows.extend(more(found.changes.len(), length.rows(), ""));
     let ink = (found.strays() > 0).then_some(Ink::Red);
     screen.table(&watch::HEADER, rows) + &screen.paint(&watch::headline(found), ink) + "\n"
+}
+
+pub(crate) fn more_line(count: usize, shown: usize) -> String {
+    more(count, shown, "").map_or(String::new(), |row| row.concat() + "\n")
 }
 
 pub(crate) fn more(count: usize, shown: usize, indent: &str) -> Option<Vec<String>> {

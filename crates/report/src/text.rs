@@ -1,7 +1,7 @@
 //! Numbers and users' text, as people read them.
 
 use analysis::top::Choice;
-use analysis::{Bound, Roofline, Variant};
+use analysis::{Roofline, Variant};
 
 use crate::shorten;
 
@@ -32,23 +32,20 @@ pub fn metric(name: &str, value: Option<f64>) -> String {
 }
 
 pub fn verdict(roofline: &Roofline) -> String {
-    let (share, nearest) = (roofline.share_of_roof * 100.0, &roofline.points[0]);
-    match roofline.bound {
-        Bound::Compute => format!("Compute bound, at {share:.0}% of the {} peak.", nearest.compute),
-        Bound::Memory => format!("Memory bound, at {share:.0}% of the {} peak.", nearest.memory),
-        Bound::Latency => {
-            format!(
-                "Latency bound, at {share:.0}% of the nearest roof, the {} peak.",
-                roofline.nearest_roof
-            )
-        }
-    }
+    let verdict = roofline.verdict();
+    format!("{}{}.", verdict[..1].to_uppercase(), &verdict[1..])
+}
+
+/// Those that are not empty, with a blank line between them.
+pub fn paragraphs(texts: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(texts.into_iter().filter(|text| !text.is_empty())).join("\n")
 }
 
 /// Says which launch `--top` chose.
 pub fn choice(choice: &Choice) -> String {
     let Choice { kernel, variant, launch, launches, variants, .. } = choice;
-    let (name, share) = (shorten::name(&kernel.demangled, 60), kernel.stats.share * 100.0);
+    let (name, share) =
+        (shorten::name(&kernel.demangled, shorten::BRIEF), kernel.stats.share * 100.0);
     let build = variant.binary.as_ref().map(|id| format!(" in build {id:.8}")).unwrap_or_default();
     let settled = format!("{build}, the one of {variants} variants that the program settled on");
     format!(

@@ -1,5 +1,6 @@
 //! What `--watch` found, in the words that the terminal and the page share.
 
+use analysis::counted;
 use analysis::watch::{Change, Watch};
 use store::watch::Cause;
 
@@ -9,8 +10,6 @@ pub const HEADER: [&str; 7] =
     ["launch", "watched buffer", "first byte", "was", "is", "bytes changed", "cause"];
 
 pub fn headline(watch: &Watch) -> String {
-    let counted =
-        |count: u64, one, many| format!("{count} {}", if count == 1 { one } else { many });
     let largest = watch.buffers.iter().map(|it| it.bytes).max().unwrap_or(0);
     let found = match (watch.changes.len() as u64, watch.strays()) {
         (0, _) => "no change".into(),

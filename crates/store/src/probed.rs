@@ -47,6 +47,16 @@ pub enum Cell {
     Text(String),
 }
 
+impl Cell {
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Whole(number) => Some(number as f64),
+            Self::Number(number) => Some(number),
+            Self::Text(_) => None,
+        }
+    }
+}
+
 /// A run of the instrumented kernel. Its time is never the launch's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ProbePass {

@@ -4,5 +4,5 @@ mod bad_logs;
 mod features;
 mod oracle;
 pub mod results;
-mod runs;
+pub mod runs;
 mod timeline_detail;

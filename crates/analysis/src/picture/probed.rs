@@ -98,11 +98,7 @@ impl<'a> Row<'a> {
     }
 
     fn number(self, column: &str) -> Option<f64> {
-        match *self.cell(column)? {
-            Cell::Whole(number) => Some(number as f64),
-            Cell::Number(number) => Some(number),
-            Cell::Text(_) => None,
-        }
+        self.cell(column)?.number()
     }
 
     fn traffic(self) -> Option<(&'a str, &'a str, [f64; 2])> {

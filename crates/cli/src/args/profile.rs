@@ -75,11 +75,11 @@ pub struct ProfileOptions {
     pub launch_skip: u64,
 
     /// Consider only launches inside an mstx or NVTX range of their thread
-    #[arg(long, alias = "nvtx", switch())]
+    #[arg(long, visible_alias = "nvtx", switch())]
     pub mstx: bool,
 
     /// With --mstx on: the messages of the ranges, split by `|` [default: any]
-    #[arg(long, alias = "nvtx-include", value_name = "NAMES")]
+    #[arg(long, visible_alias = "nvtx-include", value_name = "NAMES")]
     pub mstx_include: Option<OsString>,
 
     /// What is run again
@@ -94,7 +94,7 @@ pub struct ProfileOptions {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100_000))]
     pub repeat: Option<u32>,
 
-    #[arg(long, alias = "metrics", value_name = "GROUPS", default_value = "Default")]
+    #[arg(long, visible_alias = "metrics", value_name = "GROUPS", default_value = "Default")]
     #[arg(value_parser = MetricGroup::parse_list)]
     #[arg(help = format!("Groups of metrics, split by commas: {}", MetricGroup::known_names()))]
     pub aic_metrics: MetricGroups,

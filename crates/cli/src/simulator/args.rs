@@ -44,7 +44,7 @@ pub struct SimulatorOptions {
 
     /// Split by commas: PipeUtilization, ResourceConflictRatio (flags), PMSampling (memory
     /// throughput), Overhead (fetch and issue times)
-    #[arg(long = "aic-metrics", alias = "metrics", value_name = "GROUPS", value_parser = Metrics::parse_list)]
+    #[arg(long = "aic-metrics", visible_alias = "metrics", value_name = "GROUPS", value_parser = Metrics::parse_list)]
     #[arg(default_value = "PipeUtilization,ResourceConflictRatio")]
     pub metrics: Metrics,
 

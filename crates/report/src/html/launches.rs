@@ -53,9 +53,7 @@ fn profile(run: &Run, profile: &ProfileResult, simulation: Option<&SimulationRes
     let chosen = run.manifest.profile.iter().flat_map(|options| &options.chosen);
     let why = chosen.filter(|it| it.kernel == profile.kernel).map(|it| it.why.clone());
     let mut picture = Picture::of(run, profile);
-    picture
-        .advice
-        .splice(..0, analysis::findings::about_roof(profile).map(|(_, usual)| usual.into()));
+    picture.advice.splice(..0, profile.roofline.iter().map(|it| it.bound.remedy().into()));
     simulation.inspect(|it| picture.add_simulation(it));
     let mut tables = super::tables::data(profile, &picture);
     let simulated = simulation.into_iter().flat_map(|it| simulations::tables(it, CORES_SHOWN));

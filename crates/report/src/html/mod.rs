@@ -51,12 +51,12 @@ fn data(summary: &Summary, run: &Run) -> Value {
         .devices
         .iter()
         .map(|it| json!([labels::device(&it.device), it.busy_ns, it.idle_ns]));
-    let transfers = summary.transfers.iter().map(|it| {
-        json!([it.kind.name().replace('_', " "), it.count, it.bytes, it.timing.total_ns])
-    });
+    let transfers = summary
+        .transfers
+        .iter()
+        .map(|it| json!([labels::transfer(it.kind), it.count, it.bytes, it.timing.total_ns]));
     let ranges = summary.ranges.iter().map(|it| {
-        let known = it.attributed || it.launches > 0;
-        let (launches, kernel_ns) = known.then_some((it.launches, it.kernel_ns)).unzip();
+        let (launches, kernel_ns) = it.known_work().unzip();
         json!([labels::label(&it.label), it.count, it.host_ns, launches, kernel_ns])
     });
     // What `--top` chose is shown with each launch.
