@@ -159,9 +159,10 @@ fn cudas_driver_and_cupti_are_told_apart() {
         variables.extend(
             [("STAND_IN", mode), ("KERNSCOPE_CUPTI", cupti)].map(|it| (it.0, it.1.as_ref())),
         );
-        doctor(&["cuda"], &variables)
+        doctor(&["cuda", if mode == "shy" { "--timeout=5" } else { "--timeout=60" }], &variables)
     };
     with("crash", "").are(1, &["FAILED driver*crashed", "fix:*nvidia-smi"]);
+    with("shy", "").are(1, &["FAILED trace*runs alone, but under kernscope it was stopped"]);
     with("none", "")
         .are(1, &["found driver*for CUDA 13.0", "missing devices*error 100 (no CUDA-capable"]);
     place(

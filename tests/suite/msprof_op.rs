@@ -42,7 +42,7 @@ impl Desk {
         let first = [workspace().join("tests/programs/launchers"), self.path(""), build_folder()];
         let path = env::var_os("PATH").unwrap();
         let path = env::join_paths(first.into_iter().chain(env::split_paths(&path))).unwrap();
-        let mut shell = Command::new("sh");
+        let mut shell = Command::new("bash");
         shell.args(["-c", script]).env("PATH", path).env("LOCAL_MPIRUN", crate::ranks::MPIRUN);
         shell.envs(kernscope().get_envs().filter_map(|(name, value)| Some((name, value?))));
         finish(start(shell.envs(self.program.variables()).current_dir(&self.folder)))
@@ -194,6 +194,7 @@ fn what_cannot_go_together_is_refused_before_anything_runs() {
     let desk = Desk::of("1", &["K"]);
     for (line, told) in [
         ("--replay-mode=range ./app", "--mstx on"),
+        ("--replay-mode=range --mstx=on --aic-metrics=Source ./app", "instrument the kernel"),
         ("--kernel-name=K --export=D", "cannot be used with"),
         ("--config=c.json ./app", "cannot be used with"),
         ("--config=c.json --export=D", "cannot be used with"),

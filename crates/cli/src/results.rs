@@ -82,7 +82,7 @@ fn write_files(run: &mut Run, summary: &mut Summary, print: &dyn Fn(&str)) -> bo
 }
 
 /// Stays silent about work that is soon over.
-pub struct Progress {
+struct Progress {
     shown: Instant,
 }
 
@@ -93,7 +93,7 @@ impl Default for Progress {
 }
 
 impl Progress {
-    pub fn show(&mut self, done: usize, total: usize) {
+    fn show(&mut self, done: usize, total: usize) {
         let pause = Duration::from_secs(if stderr().is_terminal() { 1 } else { 2 });
         if self.shown.elapsed() >= pause {
             say(format_args!("analysed {done} of {total} launches"));

@@ -1,9 +1,11 @@
-// Stands in for libcuda.so.1 as far as `doctor` calls it. STAND_IN is crash, none or unset.
+// Stands in for libcuda.so.1 as far as `doctor` calls it. STAND_IN is crash, none, unset,
+// or shy, which hangs under a profiler.
 // Built with -DCUPTI, it is a CUPTI that another tool holds.
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifdef CUPTI
 int cuptiSubscribe(void) { return 39; }
@@ -13,6 +15,7 @@ static int is(const char *mode) { return getenv("STAND_IN") && !strcmp(getenv("S
 int cuInit(void) {
     if (is("crash")) raise(SIGABRT);
     char *tool = getenv("CUDA_INJECTION64_PATH");
+    while (tool && is("shy")) pause();
     if (tool) ((int (*)(void))dlsym(dlopen(tool, RTLD_NOW), "InitializeInjection"))();
     return is("none") ? 100 : 0;
 }

@@ -9,10 +9,11 @@ use crate::msprof_op::Desk;
 use crate::simulator::results::write_core;
 
 /// The starts of the commands that are not run here, and why.
-const NOT_RUN: [(&str, &str); 3] = [
+const NOT_RUN: &[(&str, &str)] = &[
     ("cargo xtask ", "it would run these tests; `names` checks that the task exists"),
     ("KERNSCOPE_TEST_CANN=/path/to/lib cargo xtask ", "the same"),
     ("cargo build --release", "it takes minutes"),
+    ("PARSER=runs cargo fuzz ", "it needs cargo-fuzz, and ten minutes"),
 ];
 
 /// The same for the languages of blocks.

@@ -49,8 +49,8 @@ fn options_in(text: &str) -> impl Iterator<Item = &str> {
 
 #[test]
 fn the_manual_and_the_help_name_the_same_commands_and_options() {
-    /// A stand-in for any option, and those of the other programs in kernscope's command lines.
-    const NOT_OURS: [&str; 3] = ["--name", "--nproc-per-node", "--no-python"];
+    /// A stand-in for any option, one of xtask's, and torchrun's.
+    const NOT_OURS: [&str; 4] = ["--name", "--quick", "--nproc-per-node", "--no-python"];
     let overview = help("");
     let listed = overview.lines().skip_while(|it| *it != "Commands:").skip(1);
     let commands = listed.map_while(|it| it.split_whitespace().next()).filter(|it| *it != "help");

@@ -170,6 +170,10 @@ impl ProfileOptions {
             }
             _ if is_rank && self.top.traces_first() => crate::job::not_for_a_rank("--top N"),
             Replay::Range if !self.mstx => "--replay-mode range needs --mstx on".into(),
+            Replay::Range if crate::probes::wanted(false, Some(self)).needs_passes() => {
+                "plugins, and groups that instrument the kernel, are not for --replay-mode range"
+                    .into()
+            }
             Replay::Application if self.repeats() > MOST_PROGRAM_STARTS => {
                 format!(
                     "--replay-mode application takes a --repeat of at most {MOST_PROGRAM_STARTS}"
