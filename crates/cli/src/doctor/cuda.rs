@@ -78,7 +78,7 @@ fn cupti_of_python(examiner: &Examiner, driver_major_version: u32) -> Result<Opt
     let mut python = Command::new("python3");
     python.args(["-c", "import sys; print(*filter(None, sys.path), sep='\\n')"]);
     python.stdout(output.reopen()?).stderr(Stdio::null());
-    child::run_within(&mut python, Stdio::null(), examiner.limit);
+    child::run_within(&mut python, examiner.limit);
     let folders = fs::read_to_string(output.path()).unwrap_or_default();
     let folders: Vec<_> = folders.lines().map(Path::new).collect();
     let mut files = cupti::candidates(&folders, driver_major_version).into_iter();

@@ -113,7 +113,7 @@ impl Examiner {
         for name in Placement::signs().into_iter().chain([protocol::OUTPUT_VARIABLE]) {
             command.env_remove(name);
         }
-        let ending = child::run_within(&mut command, Stdio::null(), self.limit);
+        let ending = child::run_within(&mut command, self.limit);
         // Status 1 is that of a profile which lacks something, and its run says what.
         let answer = fs::read(file).ok().filter(|_| ending.code() <= 1);
         answer.and_then(|it| serde_json::from_slice(&it).ok()).ok_or_else(|| ending.to_string())
