@@ -11,12 +11,14 @@ mod cuda;
 mod cuda_gpu;
 mod device_config;
 mod diff;
+mod doctor;
 mod exports;
 mod harness;
 mod hazards;
 mod interruptions;
 #[path = "../support/made_run.rs"]
 mod made_run;
+mod manual;
 mod msprof_op;
 mod on_demand;
 mod page;
