@@ -1,14 +1,16 @@
 //! The OpenCL calls that our child processes make. Those are short-lived, so nothing is released.
 
+mod memory;
+mod programs;
+
 use std::ffi::{CString, OsStr, c_char, c_void};
-use std::ops::Range;
 use std::ptr::{null, null_mut};
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
 use opencl_sys as cl;
-use protocol::probes::{Form, ImageShape};
 
+pub use self::memory::Allocation;
 use crate::foreign::{call, terminated};
 
 /// Of any kind. The driver checks that.
@@ -17,22 +19,6 @@ use crate::foreign::{call, terminated};
 pub struct Handle(*mut c_void);
 
 const NONE: Handle = Handle(null_mut());
-
-/// An allocation, whose size bounds every copy.
-#[derive(Clone, Copy)]
-pub struct Allocation {
-    /// For SVM, its address.
-    pub handle: Handle,
-    place: Place,
-    pub bytes: usize,
-}
-
-#[derive(Clone, Copy)]
-enum Place {
-    Buffer,
-    Image([usize; 3]),
-    Svm,
-}
 
 type Status = *mut i32;
 type Text = *const c_char;
@@ -144,94 +130,6 @@ impl Driver {
         })
     }
 
-    pub fn program(&self, form: Form, code: &[u8]) -> Result<Handle> {
-        let Self { library, device, context, .. } = *self;
-        // SAFETY: see `Driver`.
-        made("the program", |status| unsafe {
-            Ok(match form {
-                Form::Source => {
-                    call!(library, clCreateProgramWithSource(context => Handle, 1 => u32,
-                    &terminated(code).as_ptr() => *const Text, null() => Sizes, status => Status) -> Handle)
-                }
-                Form::SpirV => call!(library, clCreateProgramWithIL(context => Handle,
-                    code.as_ptr() => *const u8, code.len() => usize, status => Status) -> Handle),
-                _ => {
-                    call!(library, clCreateProgramWithBinary(context => Handle, 1 => u32, &device => *const Handle,
-                    &code.len() => Sizes, &code.as_ptr() => *const *const u8, 0 => usize, status => Status) -> Handle)
-                }
-            })
-        })
-    }
-
-    pub fn build(&self, form: Form, code: &[u8], options: &[u8]) -> Result<Handle> {
-        let (program, options) = (self.program(form, code)?, terminated(options));
-        // SAFETY: see `Driver`.
-        self.built(program, unsafe {
-            call!(self.library, clBuildProgram(program => Handle, 0 => u32, 0 => usize,
-                options.as_ptr() => Text, 0 => usize, 0 => usize) -> i32)
-        })
-    }
-
-    pub fn compile(
-        &self,
-        program: Handle,
-        options: &[u8],
-        headers: &[(CString, Handle)],
-    ) -> Result<Handle> {
-        let (names, headers): (Vec<_>, Vec<_>) =
-            headers.iter().map(|it| (it.0.as_ptr(), it.1)).unzip();
-        // SAFETY: see `Driver`.
-        self.built(program, unsafe {
-            call!(self.library, clCompileProgram(program => Handle, 0 => u32, 0 => usize,
-                terminated(options).as_ptr() => Text, headers.len() as u32 => u32, list(&headers) => *const Handle,
-                list(&names) => *const Text, 0 => usize, 0 => usize) -> i32)
-        })
-    }
-
-    pub fn link(&self, inputs: &[Handle], options: &[u8]) -> Result<Handle> {
-        let mut status = 0;
-        // SAFETY: see `Driver`.
-        let program = unsafe {
-            call!(self.library, clLinkProgram(self.context => Handle, 1 => u32, &self.device => *const Handle,
-                terminated(options).as_ptr() => Text, inputs.len() as u32 => u32, list(inputs) => *const Handle,
-                0 => usize, 0 => usize, &mut status => Status) -> Handle)
-        };
-        self.built(program, status)
-    }
-
-    fn built(&self, program: Handle, status: i32) -> Result<Handle> {
-        let mut log = vec![0u8; 1 << 20];
-        if status != 0 && !program.0.is_null() {
-            // SAFETY: see `Driver`.
-            unsafe {
-                call!(self.library, clGetProgramBuildInfo(program => Handle, self.device => Handle,
-                    cl::CL_PROGRAM_BUILD_LOG => u32, log.len() => usize, log.as_mut_ptr() => *mut u8, 0 => usize) -> i32)
-            };
-        }
-        let log = terminated(log);
-        ensure!(
-            status == 0,
-            "the driver's compiler returned {status}: {}",
-            log.to_string_lossy().trim()
-        );
-        Ok(program)
-    }
-
-    pub fn binary(&self, program: Handle) -> Result<Vec<u8>> {
-        let query = |what, value: *mut c_void| {
-            // SAFETY: see `Driver`. With one device, each answer is one word.
-            check("the binary", unsafe {
-                call!(self.library, clGetProgramInfo(program => Handle, what => u32,
-                    size_of::<usize>() => usize, value => *mut c_void, 0 => usize) -> i32)
-            })
-        };
-        let mut size = 0usize;
-        query(cl::CL_PROGRAM_BINARY_SIZES, (&raw mut size).cast())?;
-        let mut binary = vec![0u8; size];
-        query(cl::CL_PROGRAM_BINARIES, [binary.as_mut_ptr()].as_mut_ptr().cast())?;
-        Ok(binary)
-    }
-
     pub fn kernel(&self, program: Handle, name: &str) -> Result<Handle> {
         // SAFETY: see `Driver`.
         made("the kernel", |status| unsafe {
@@ -298,106 +196,6 @@ impl Driver {
                 call!(self.library, clCreateSampler(self.context => Handle, normalised => u32, addressing => u32,
                 filter => u32, status => Status) -> Handle),
             )
-        })
-    }
-
-    pub fn buffer(&self, bytes: usize) -> Result<Allocation> {
-        // SAFETY: see `Driver`.
-        let handle = made("a buffer", |status| unsafe {
-            Ok(
-                call!(self.library, clCreateBuffer(self.context => Handle, 0 => u64, bytes => usize, 0 => usize, status => Status) -> Handle),
-            )
-        })?;
-        Ok(Allocation { handle, place: Place::Buffer, bytes })
-    }
-
-    pub fn part_of(&self, buffer: Allocation, bytes: &Range<usize>) -> Result<Handle> {
-        // SAFETY: see `Driver`.
-        made("a sub-buffer", |status| unsafe {
-            Ok(
-                call!(self.library, clCreateSubBuffer(buffer.handle => Handle, 0 => u64, cl::CL_BUFFER_CREATE_TYPE_REGION => u32,
-                [bytes.start, bytes.len()].as_ptr() => Sizes, status => Status) -> Handle),
-            )
-        })
-    }
-
-    /// `bytes` is what its shape comes to.
-    pub fn image(&self, shape: &ImageShape, bytes: usize) -> Result<Allocation> {
-        let description = [&[shape.kind as usize][..], &shape.sizes, &[0; 4]].concat();
-        // SAFETY: see `Driver`. Those words are a `cl_image_desc`.
-        let handle = made("an image", |status| unsafe {
-            Ok(
-                call!(self.library, clCreateImage(self.context => Handle, 0 => u64, shape.format.as_ptr() => *const u32,
-                description.as_ptr() => Sizes, 0 => usize, status => Status) -> Handle),
-            )
-        })?;
-        Ok(Allocation { handle, place: Place::Image(shape.region), bytes })
-    }
-
-    pub fn svm(&self, bytes: usize) -> Result<Allocation> {
-        // SAFETY: see `Driver`.
-        let handle = unsafe {
-            call!(self.library, clSVMAlloc(self.context => Handle, cl::CL_MEM_READ_WRITE => u64, bytes => usize, 0 => u32) -> Handle)
-        };
-        ensure!(!handle.0.is_null(), "there is no room for {bytes} bytes of SVM");
-        Ok(Allocation { handle, place: Place::Svm, bytes })
-    }
-
-    /// An image is written whole, and read whole.
-    pub fn write(&self, to: Allocation, offset: usize, bytes: &[u8]) -> Result<()> {
-        self.copy(to, offset..offset + bytes.len(), bytes.as_ptr().cast_mut(), true)
-    }
-
-    pub fn read(&self, from: Allocation, bytes: Range<usize>) -> Result<Vec<u8>> {
-        let mut read = vec![0; bytes.len()];
-        self.copy(from, bytes, read.as_mut_ptr(), false).map(|()| read)
-    }
-
-    fn copy(
-        &self,
-        memory: Allocation,
-        bytes: Range<usize>,
-        host: *mut u8,
-        is_write: bool,
-    ) -> Result<()> {
-        let is_image = matches!(memory.place, Place::Image(_));
-        ensure!(
-            bytes.end <= memory.bytes && (!is_image || bytes.len() == memory.bytes),
-            "a copy does not fit"
-        );
-        let Self { library, queue, .. } = *self;
-        let name = format!(
-            "clEnqueue{}{}",
-            if is_write { "Write" } else { "Read" },
-            if is_image { "Image" } else { "Buffer" }
-        );
-        // SAFETY: see `Driver`. Reads and writes have the same signature, and the bounds hold.
-        check("a copy", unsafe {
-            match memory.place {
-                Place::Buffer => {
-                    call!(library, [name.as_str()](queue => Handle, memory.handle => Handle, 1 => u32,
-                    bytes.start => usize, bytes.len() => usize, host => *mut u8, 0 => u32, 0 => usize, 0 => usize) -> i32)
-                }
-                Place::Image(region) => {
-                    call!(library, [name.as_str()](queue => Handle, memory.handle => Handle, 1 => u32,
-                    [0; 3].as_ptr() => Sizes, region.as_ptr() => Sizes, 0 => usize, 0 => usize, host => *mut u8,
-                    0 => u32, 0 => usize, 0 => usize) -> i32)
-                }
-                Place::Svm => {
-                    let device = memory.handle.0.cast::<u8>().wrapping_add(bytes.start);
-                    let (to, from) = if is_write { (device, host) } else { (host, device) };
-                    call!(library, clEnqueueSVMMemcpy(queue => Handle, 1 => u32, to => *mut u8, from => *mut u8,
-                        bytes.len() => usize, 0 => u32, 0 => usize, 0 => usize) -> i32)
-                }
-            }
-        })
-    }
-
-    pub fn zero(&self, buffer: Allocation) -> Result<()> {
-        // SAFETY: see `Driver`. The pattern is copied before the call returns.
-        check("a fill", unsafe {
-            call!(self.library, clEnqueueFillBuffer(self.queue => Handle, buffer.handle => Handle, [0; 64].as_ptr() => *const u8,
-                64 => usize, 0 => usize, buffer.bytes => usize, 0 => u32, 0 => usize, 0 => usize) -> i32)
         })
     }
 
