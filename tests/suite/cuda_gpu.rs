@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::cuda::{ROUTES, check_routes};
 use crate::harness::*;
+use crate::on_demand::{Server, after_env, counts};
 
 /// Only one process can hold the counters.
 fn gpu() -> MutexGuard<'static, ()> {
@@ -162,4 +163,41 @@ fn timing_arrives_while_another_process_holds_the_counters() {
     assert_eq!(profile["samples_ns"].as_array().unwrap().len(), 10);
     assert!(profile["notes"][0].as_str().unwrap().starts_with("No counters"), "{profile}");
     println!("{}", profile["notes"]);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_server_is_paused_resumed_and_profiled_while_it_runs() {
+    let (_gpu, program) = (gpu(), Program::at(built("server")));
+    let mut server =
+        Server::of(&program, |it, output| after_env(it, output, "--paused").start_bare());
+    server.ask("abg");
+    server.tell("resume");
+    server.ask("agg");
+    server.tell("pause");
+    server.ask("abg");
+    server.tell("profile --kernel-name=beta --launch-count=2 --repeat=3 --aic-metrics=Memory");
+    server.ask("bb");
+    let (report, _output) = server.end();
+    assert_eq!(counts(&report), [("alpha", 1), ("beta", 2), ("in_graph", 2)]);
+    let profiles = report["profiles"].as_array().unwrap().iter();
+    let stored = Vec::from_iter(profiles.map(|it| it["metrics"]["global_store_bytes"].as_f64()));
+    // One sector.
+    assert_eq!(stored, [Some(32.0); 2], "{report}");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn the_application_is_replayed_and_the_costliest_kernel_is_found_again() {
+    let (_gpu, roofs) = (gpu(), Program::at(built("roofs")));
+    let run = roofs.under(&["profile", "--replay-mode=application", "--launch-count=3"]);
+    assert_eq!((run.finished.status, &run.finished.stdout), (0, &roofs.bare().stdout.repeat(3)));
+    let samples = run.list("profiles").iter().map(|it| it["samples_ns"].as_array().unwrap().len());
+    assert!(samples.eq([3; 3]), "{}", run.finished.stderr);
+
+    // The transposition moves 32 MiB, and saxpy 768 MiB.
+    let run = roofs.under(&["profile", "--top=2"]);
+    let chosen =
+        Vec::from_iter(run.list("profiles").iter().map(|it| it["kernel"].as_str().unwrap()));
+    assert_eq!((chosen, run.reasons()), (vec!["saxpy", "polynomial"], vec![""; 2]));
 }

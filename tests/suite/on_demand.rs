@@ -12,7 +12,7 @@ use crate::ascend_profile::program;
 use crate::harness::*;
 
 /// `program`, in a shell that has evaluated `kernscope env`.
-fn after_env(program: &Program, output: &Path, options: &str) -> Program {
+pub fn after_env(program: &Program, output: &Path, options: &str) -> Program {
     let exports = finish(start(
         kernscope().arg("env").args(options.split_whitespace()).arg("--output").arg(output),
     ));
@@ -27,7 +27,7 @@ fn runs_in(output: &Path) -> Vec<PathBuf> {
     fs::read_dir(output).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
-fn counts(report: &Value) -> Vec<(&str, u64)> {
+pub fn counts(report: &Value) -> Vec<(&str, u64)> {
     let kernels = report["kernels"].as_array().unwrap().iter();
     let mut counts = Vec::from_iter(
         kernels.map(|it| (it["name"].as_str().unwrap(), it["launches"].as_u64().unwrap())),
@@ -107,7 +107,7 @@ fn the_library_needs_one_variable_and_does_nothing_without() {
     );
 }
 
-struct Server {
+pub struct Server {
     child: Child,
     answers: BufReader<ChildStdout>,
     output: TempDir,
@@ -115,8 +115,12 @@ struct Server {
 
 impl Server {
     fn with(start: impl FnOnce(&Program, &Path) -> Child) -> Self {
+        Self::of(&program("server"), start)
+    }
+
+    pub fn of(program: &Program, start: impl FnOnce(&Program, &Path) -> Child) -> Self {
         let output = TempDir::new().unwrap();
-        let mut child = start(&program("server"), output.path());
+        let mut child = start(program, output.path());
         let mut server =
             Self { answers: BufReader::new(child.stdout.take().unwrap()), child, output };
         server.ask("t");
@@ -128,7 +132,7 @@ impl Server {
     }
 
     /// Gives the last answer.
-    fn ask(&mut self, orders: &str) -> String {
+    pub fn ask(&mut self, orders: &str) -> String {
         self.child.stdin.as_ref().unwrap().write_all(orders.as_bytes()).unwrap();
         (&mut self.answers).lines().nth(orders.len() - 1).unwrap().unwrap()
     }
@@ -140,12 +144,12 @@ impl Server {
     }
 
     #[track_caller]
-    fn tell(&self, words: &str) {
+    pub fn tell(&self, words: &str) {
         let finished = self.control(words);
         assert_eq!(finished.status, 0, "{finished:?}");
     }
 
-    fn end(self) -> (Value, TempDir) {
+    pub fn end(self) -> (Value, TempDir) {
         assert_eq!(finish(self.child).status, 0);
         (whole(self.output.path()), self.output)
     }

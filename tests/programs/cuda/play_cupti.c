@@ -36,7 +36,6 @@ int cuptiEnableCallback(int on, void *handle, unsigned domain, unsigned id) {
     if (handle && domain == 1) enabled[id] = on;
     return 0;
 }
-int cuptiActivitySetAttribute(void) { return 0; }
 int cuptiActivityEnable(void) { return 0; }
 int cuptiActivityDisable(void) { return 0; }
 int cuptiActivityRegisterCallbacks(void *want, void *fill) { return wanted = want, filled = fill, 0; }

@@ -91,7 +91,6 @@ real_functions! {
     fn cuptiGetResultString(status: Status, text: Out<In<c_char>>) -> Status;
     fn cuptiGetTimestamp(nanoseconds: Out<u64>) -> Status;
     fn cuptiGetStreamIdEx(context: Context, stream: Stream, per_thread: u8, id: Out<u32>) -> Status;
-    fn cuptiActivitySetAttribute(attribute: u32, size: &mut usize, value: &u8) -> Status;
     fn cuptiActivityRegisterCallbacks(wanted: BufferWanted, filled: BufferFilled) -> Status;
     fn cuptiActivityEnable(kind: u32) -> Status;
     fn cuptiActivityDisable(kind: u32) -> Status;

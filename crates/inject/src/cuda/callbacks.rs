@@ -67,8 +67,16 @@ enum Role {
     Held,
 }
 
-/// By the call's id, with whether its null stream is the thread's own.
-static ROLES: OnceLock<Vec<Option<(Role, bool)>>> = OnceLock::new();
+#[derive(Clone, Copy)]
+struct Handling {
+    role: Role,
+    /// Whether the call's null stream is the thread's own.
+    per_thread: bool,
+    under_profile: bool,
+}
+
+/// By the call's id.
+static CALLS: OnceLock<Vec<Option<Handling>>> = OnceLock::new();
 
 thread_local! {
     static PASSAGE: RefCell<Option<Passage<'static>>> = const { RefCell::new(None) };
@@ -100,9 +108,9 @@ pub fn enable(session: &Session, subscriber: Subscriber) -> Result<(), Status> {
             ask(|name| cuptiGetCallbackName(DRIVER, id, name)).ok()?.text()?.to_str().ok()?;
         let role =
             role_of(name).filter(|it| replays || !matches!(it, Role::Memory(_) | Role::Held));
-        Some((role?, name.ends_with("_ptsz")))
+        Some(Handling { role: role?, per_thread: name.ends_with("_ptsz"), under_profile: replays })
     };
-    let roles = ROLES.get_or_init(|| (0..CALL_IDS).map(wanted).collect());
+    let roles = CALLS.get_or_init(|| (0..CALL_IDS).map(wanted).collect());
     for (id, _) in (0..).zip(roles).filter(|(_, role)| role.is_some()) {
         cuptiEnableCallback(1, subscriber, DRIVER, id).checked()?;
     }
@@ -113,20 +121,28 @@ pub fn enable(session: &Session, subscriber: Subscriber) -> Result<(), Status> {
 }
 
 pub extern "C" fn on_callback(_: usize, domain: u32, id: u32, data: In<u8>) {
-    let guard = guard::enter();
-    shield(|| match domain {
-        // Our own calls load modules too.
-        RESOURCE => on_resource(id, data.cast().get()?),
-        _ if guard.is_some() => {
-            let (role, per_thread) = (*ROLES.get()?.get(id as usize)?)?;
-            let (session, call) = (session()?, data.cast::<DriverCall>().get()?);
-            match call.is_over {
-                0 => before(session, role, per_thread, &call),
-                _ => after(session, role, per_thread, &call),
-            }
-        }
-        _ => None,
-    });
+    if domain == RESOURCE {
+        // Our own calls load modules too, so this does not step aside for them.
+        let _guard = guard::enter();
+        shield(|| on_resource(id, data.cast().get()?));
+    } else {
+        on_call(id, data.cast());
+    }
+}
+
+#[inline(always)]
+fn on_call(id: u32, call: In<DriverCall>) -> Option<()> {
+    let (Handling { role, per_thread, under_profile }, call) =
+        ((*CALLS.get()?.get(id as usize)?)?, call.get()?);
+    let submits = matches!(role, Role::Launch(_) | Role::Submit(_));
+    if call.is_over != 0 && submits && !under_profile && call.status.get()? == OK {
+        return None;
+    }
+    let _guard = guard::enter()?;
+    shield(|| match call.is_over {
+        0 => before(session()?, role, per_thread, &call),
+        _ => after(session()?, role, per_thread, &call),
+    })
 }
 
 #[inline(always)]
@@ -162,7 +178,7 @@ fn before(
     Some(())
 }
 
-#[inline(always)]
+#[inline(never)]
 fn after(session: &'static Session, role: Role, per_thread: bool, call: &DriverCall) -> Option<()> {
     let accepted = call.status.get()? == OK;
     match role {
@@ -182,6 +198,7 @@ fn after(session: &'static Session, role: Role, per_thread: bool, call: &DriverC
     Some(())
 }
 
+#[inline(never)]
 fn on_resource(id: u32, resource: Resource) -> Option<()> {
     match id {
         CONTEXT_CREATED => replay::context_created(resource.context),

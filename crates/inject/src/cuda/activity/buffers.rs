@@ -1,57 +1,64 @@
 //! The buffers that CUPTI fills.
 
+use std::ptr::NonNull;
 use std::sync::Mutex;
 
 use super::records;
 use crate::cuda::api::*;
 use crate::host::fork::PerProcess;
-use crate::host::guard::{self, shield};
+use crate::host::guard::shield;
 use crate::host::lock;
-use crate::session::session;
+use crate::session::Session;
 
 /// Small ones stay in the cache, and each launching thread holds one.
 const WORDS: usize = 32 << 10;
-const MOST_KEPT: usize = 64;
+const MOST_SPARE: usize = 64;
 
 type Buffer = Box<[u64; WORDS]>;
 
-/// All zeros, or CUPTI would clear each on the launching thread.
-static SPARE: PerProcess<Mutex<Vec<Buffer>>> = PerProcess::new();
+#[derive(Default)]
+struct Buffers {
+    spare: Vec<Buffer>,
+    /// Each with the bytes in use.
+    filled: Vec<(Buffer, usize)>,
+}
+
+static BUFFERS: PerProcess<Mutex<Buffers>> = PerProcess::new();
 
 pub extern "C" fn wanted(buffer: Out<*mut u8>, size: Out<usize>, most_records: Out<usize>) {
     let fresh = || vec![0; WORDS].try_into().ok();
-    let given = shield(|| lock(SPARE.get()).pop().or_else(fresh));
+    let given = shield(|| lock(BUFFERS.get()).spare.pop().or_else(fresh));
     buffer.set(given.map_or(std::ptr::null_mut(), |it| Box::into_raw(it).cast()));
     size.set(WORDS * 8);
     most_records.set(0);
 }
 
+/// Launches may wait while this runs, so the records are read later.
+///
 /// # Safety
 /// `start` came from [`wanted`], and CUPTI is done with it.
-pub unsafe extern "C" fn filled(
-    context: Context,
-    stream: u32,
-    start: *mut u8,
-    _: usize,
-    used: usize,
-) {
-    let _guard = guard::enter();
+pub unsafe extern "C" fn filled(_: Context, _: u32, start: *mut u8, _: usize, used: usize) {
     shield(|| {
         // SAFETY: by this function's contract.
-        let mut buffer: Buffer =
-            unsafe { Box::from_raw(std::ptr::NonNull::new(start)?.cast().as_ptr()) };
-        let session = session()?;
+        let buffer = unsafe { Box::from_raw(NonNull::new(start)?.cast().as_ptr()) };
+        lock(BUFFERS.get()).filled.push((buffer, used));
+        Some(())
+    });
+}
+
+pub fn publish_filled(session: &'static Session) {
+    let filled = std::mem::take(&mut lock(BUFFERS.get()).filled);
+    for (buffer, used) in filled {
         let (bytes, mut record) = (In::of(&buffer[..]).cast(), In::NULL);
-        let all = std::iter::from_fn(|| {
+        let next = || {
             cuptiActivityGetNextRecord(bytes, used, Out::of(&mut record)).checked().ok()?;
             Some(record)
-        });
-        records::publish(session, all);
-        if ask(|count| cuptiActivityGetNumDroppedRecords(context, stream, count)).unwrap_or(0) > 0 {
-            session.gap("CUPTI dropped records");
-        }
-        buffer.fill(0);
-        let mut spare = lock(SPARE.get());
-        (spare.len() < MOST_KEPT).then(|| spare.push(buffer))
-    });
+        };
+        records::publish(session, std::iter::from_fn(next));
+        let spare = &mut lock(BUFFERS.get()).spare;
+        spare.extend((spare.len() < MOST_SPARE).then_some(buffer));
+    }
+    if ask(|count| cuptiActivityGetNumDroppedRecords(0, 0, count)).unwrap_or(0) > 0 {
+        session.gap("CUPTI dropped records");
+    }
 }

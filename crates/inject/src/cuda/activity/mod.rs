@@ -22,9 +22,9 @@ use crate::session::Session;
 /// A program that is killed loses the device times of this long at most.
 const FLUSH_EVERY: Duration = Duration::from_millis(50);
 const LONGEST_WAIT_AT_EXIT: Duration = Duration::from_secs(3);
-const BUFFERS_COME_ZEROED: u32 = 5;
 
-static RUNNING: PerProcess<Mutex<bool>> = PerProcess::new();
+/// Empty unless we collect.
+static COLLECTING: PerProcess<Mutex<Option<&Session>>> = PerProcess::new();
 /// 1 while the exit waits for the last flush.
 static EXITING: AtomicU32 = AtomicU32::new(0);
 
@@ -36,25 +36,21 @@ pub static AT_EXIT: AtExit = AtExit::any(|| {
 });
 
 pub fn start(session: &'static Session) -> Result<(), Status> {
-    cuptiActivitySetAttribute(BUFFERS_COME_ZEROED, &mut 1, &1).checked()?;
     cuptiActivityRegisterCallbacks(buffers::wanted, buffers::filled).checked()?;
     records::KINDS.into_iter().try_for_each(|kind| cuptiActivityEnable(kind).checked())?;
-    *lock(RUNNING.get()) = true;
+    *lock(COLLECTING.get()) = Some(session);
     if spawn("kernscope", flush_for_ever).is_none() {
         session.gap("no thread could be started to collect CUDA's records");
     }
     Ok(())
 }
 
-/// Leaves CUPTI as the program expects to find it.
 pub fn stop() {
-    let mut running = lock(RUNNING.get());
     for kind in records::KINDS {
         cuptiActivityDisable(kind);
     }
-    cuptiActivityFlushAll(1);
-    cuptiActivitySetAttribute(BUFFERS_COME_ZEROED, &mut 1, &0);
-    *running = false;
+    flush_with(1);
+    *lock(COLLECTING.get()) = None;
 }
 
 /// Publishes the buffers whose tasks are all over. It does not wait for the device.
@@ -71,9 +67,9 @@ pub fn untimed<T>(work: impl FnOnce() -> T) -> T {
 }
 
 fn flush_with(forced: u32) {
-    let running = lock(RUNNING.get());
-    if *running {
+    if let Some(session) = *lock(COLLECTING.get()) {
         cuptiActivityFlushAll(forced);
+        buffers::publish_filled(session);
     }
 }
 
