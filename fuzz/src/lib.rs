@@ -1,6 +1,6 @@
 //! For each parser: sound inputs, and what must hold for any input. A check panics if it does not.
 //!
-//! `tests/seeded.rs` runs a few thousand mutations, and `main.rs` gives the same to libFuzzer.
+//! `tests/seeded.rs` runs a fixed set of mutations, and `main.rs` hands the targets to libFuzzer.
 
 mod borrowed;
 mod files;

@@ -3,6 +3,8 @@
 use kernscope_fuzz::{TARGETS, mutate};
 
 const MUTATIONS: u64 = 300;
+/// These write every report each time.
+const SLOW: [&str; 2] = ["runs", "dumps"];
 
 #[test]
 fn damaged_inputs_break_no_parser() {
@@ -11,7 +13,8 @@ fn damaged_inputs_break_no_parser() {
             scope.spawn(|| {
                 let seeds = (target.seeds)();
                 seeds.iter().for_each(|it| (target.check)(it));
-                for (number, seed) in (0..MUTATIONS).zip(seeds.iter().cycle()) {
+                let count = if SLOW.contains(&target.name) { MUTATIONS / 5 } else { MUTATIONS };
+                for (number, seed) in (0..count).zip(seeds.iter().cycle()) {
                     let (mut input, random) = (seed.clone(), &mut fastrand::Rng::with_seed(number));
                     (0..random.u8(1..5)).for_each(|_| mutate(&mut input, random));
                     let checked = std::panic::catch_unwind(|| (target.check)(&input));

@@ -33,7 +33,11 @@ fn on_new_pocl(program: Program) -> Option<Program> {
 }
 
 pub fn profile_of(program: &Program, options: &[&str]) -> Value {
-    program.unharmed(&[&ONCE, options].concat()).report["profiles"][0].take()
+    let profile = program.unharmed(&[&ONCE, options].concat()).report["profiles"][0].take();
+    if !options.iter().any(|it| it.starts_with("--plugin")) {
+        crate::manual::metrics::assert_explained(&profile);
+    }
+    profile
 }
 
 /// The same on both drivers, with nothing to remark.
@@ -180,6 +184,24 @@ fn work_groups_past_the_buffer_are_counted() {
     let profile = profile_of(&kernel(launch), &["--aic-metrics=Source"]);
     assert_lines(&profile, &[("return;", 1), ("y[i] = a * x[i] + y[i];", 999_999)]);
     assert!(note(&profile).contains("of 1000000 work-items are past the buffer"), "{profile}");
+}
+
+#[test]
+fn groups_in_three_dimensions_and_counters_past_the_room_for_planes() {
+    // With 2^25 work-items, there is room for the low bytes of two counters.
+    for (sizes, groups, items) in [("6x4x6 3x2x2", 12u64, 12), ("512x256x256 64x4x4", 32768, 1024)]
+    {
+        let program = kernel(&format!("blocks {sizes} i1"));
+        let profile = profile_of(&program, &["--plugin=source"]);
+        let (all, third) = (groups * items, groups.div_ceil(3) * items);
+        let lines = [("sum += 1;", third), ("sum += 2;", all / 2), ("sum += 4;", items)];
+        assert_lines(&profile, &lines);
+        assert_eq!(profile["notes"], json!([]));
+        let [least, most] = ["min", "max"]
+            .map(|it| profile["metrics"][format!("group_instructions_{it}")].as_f64().unwrap());
+        // Group 0 has two sums more than group 1.
+        assert_eq!(most - least, (2 * items) as f64);
+    }
 }
 
 #[test]

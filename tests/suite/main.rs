@@ -11,6 +11,7 @@ mod cuda;
 mod cuda_gpu;
 mod device_config;
 mod diff;
+mod doctor;
 mod exports;
 mod faults;
 mod harness;
@@ -18,6 +19,7 @@ mod hazards;
 mod interruptions;
 #[path = "../support/made_run.rs"]
 mod made_run;
+mod manual;
 mod msprof_op;
 mod on_demand;
 mod page;

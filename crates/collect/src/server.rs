@@ -89,6 +89,14 @@ impl Endpoint {
     pub fn named(name: String) -> io::Result<Self> {
         Ok(Self { listener: socket::listen(&name)?, name })
     }
+
+    /// From now on the listener gives what was queued, and then errors.
+    fn close(&self) {
+        let _ = self.listener.set_nonblocking(true);
+        // In some sandboxes, only a connection wakes the thread that accepts.
+        let _ = self.listener.local_addr().and_then(|it| UnixStream::connect_addr(&it));
+        let _ = rustix::net::shutdown(&self.listener, rustix::net::Shutdown::Both);
+    }
 }
 
 impl Collector {
@@ -136,7 +144,6 @@ impl Collector {
         let (listener, backlog) = (self.endpoint.listener.try_clone()?, Pending::new(&self.shared));
         let accept = move || {
             let shared = &backlog.0;
-            // Once the listener is shut down, it gives what was queued, and then errors.
             for stream in listener.incoming() {
                 if stream.is_err() && shared.state.lock().closing {
                     break;
@@ -156,10 +163,9 @@ impl Collector {
 
     /// Stores all that has been published, and returns what kept data out of the run.
     pub fn finish(self) -> Vec<String> {
+        self.shared.state.lock().closing = true;
+        self.endpoint.close();
         let mut state = self.shared.state.lock();
-        state.closing = true;
-        // This ends the thread that accepts, and so frees the name for the next controller.
-        let _ = rustix::net::shutdown(&self.endpoint.listener, rustix::net::Shutdown::Both);
         state.sources.values().for_each(|source| source.stop());
         self.shared.settled.wait_while(&mut state, |it| it.pending > 0 || !it.sources.is_empty());
         self.shared.keeper.close();

@@ -8,6 +8,7 @@ use protocol::bulk::Block;
 use protocol::keep::Keep;
 use protocol::packet::Request;
 use protocol::probes::Job;
+use protocol::socket::Answer;
 use protocol::{DeserializeOwned, bulk};
 
 use crate::session::Session;
@@ -40,9 +41,22 @@ pub fn keep_bytes<T: DeserializeOwned>(
     exchange(session, &Request::Keep, blocks.finish(&what).ok()?)
 }
 
+/// Does `meanwhile` while the controller works.
+pub fn submit_and<T: DeserializeOwned>(
+    session: &Session,
+    job: &Job,
+    meanwhile: impl FnOnce(),
+) -> Option<T> {
+    let job = bulk::write(job).ok()?;
+    answer(session.request_with(&Request::Probe, Some(job.as_fd()), meanwhile))
+}
+
 fn exchange<T: DeserializeOwned>(session: &Session, request: &Request, value: File) -> Option<T> {
-    let (_, answer) = session.request_with(request, Some(value.as_fd()))?;
-    bulk::read(&answer?.into()).ok()
+    answer(session.request_with(request, Some(value.as_fd()), || ()))
+}
+
+fn answer<T: DeserializeOwned>(given: Option<Answer>) -> Option<T> {
+    bulk::read(&given?.1?.into()).ok()
 }
 
 pub fn directory() -> OsString {

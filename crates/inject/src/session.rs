@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::io;
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::fd::BorrowedFd;
 use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Mutex, OnceLock};
@@ -13,7 +13,7 @@ use protocol::packet::{Reply, Request};
 use protocol::rank::Placement;
 use protocol::record::{Record, Runtime};
 use protocol::settings::{Selection, Settings};
-use protocol::socket;
+use protocol::socket::{Answer, Asked};
 
 use crate::host::fork::{self, PerProcess};
 use crate::host::guard::shield;
@@ -104,7 +104,7 @@ impl Session {
         let program = std::env::current_exe().unwrap_or_default().into_os_string().into_vec();
         let rank = Placement::of_this_process().map(|it| it.rank);
         let hello = Request::Hello { program, rank };
-        let (reply, memory) = socket::ask(&socket_name, &hello, None, None).ok()?;
+        let (reply, memory) = Asked::new(&socket_name, &hello, None, None).ok()?.answer().ok()?;
         let Reply::Welcome { part, settings } = reply else { return None };
         let arena: &'static Arena = Box::leak(Box::new(Mapping::open(&memory?).ok()?));
         rank.inspect(|_| exit::leave_status_in(&arena.exit_code));
@@ -129,7 +129,7 @@ impl Session {
 
     /// `None` if the controller is gone or stalled.
     pub fn request(&self, request: &Request) -> Option<Reply> {
-        self.request_with(request, None).map(|(reply, _)| reply)
+        self.request_with(request, None, || ()).map(|(reply, _)| reply)
     }
 
     /// The same with files. A stall of the controller holds the program only once.
@@ -137,10 +137,12 @@ impl Session {
         &self,
         request: &Request,
         file: Option<BorrowedFd>,
-    ) -> Option<(Reply, Option<OwnedFd>)> {
+        meanwhile: impl FnOnce(),
+    ) -> Option<Answer> {
         let pulse = || u64::from(self.arena.pulse.load(Relaxed)) + 1;
         (self.arena.stalled_at.load(Relaxed) != pulse()).then_some(())?;
-        let answer = socket::ask(&self.socket_name, request, file, Some(&self.arena.pulse));
+        let asked = Asked::new(&self.socket_name, request, file, Some(&self.arena.pulse));
+        let answer = asked.inspect(|_| meanwhile()).and_then(Asked::answer);
         if answer.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::TimedOut) {
             self.arena.stalled_at.store(pulse(), Relaxed);
         }

@@ -32,25 +32,36 @@ pub fn listen(name: &str) -> io::Result<UnixListener> {
     UnixListener::bind_addr(&SocketAddr::from_abstract_name(name)?)
 }
 
-/// Makes one request. With the controller's `pulse`, the wait lasts as long as that goes on.
-pub fn ask(
-    name: &[u8],
-    request: &Request,
-    descriptor: Option<BorrowedFd>,
-    pulse: Option<&'static AtomicU32>,
-) -> io::Result<(Reply, Option<OwnedFd>)> {
-    let mut connection = Connection::open(name, pulse)?;
-    connection.send(request, descriptor)?;
-    let reply = connection.receive().or_else(|cause| {
-        if cause.kind() != io::ErrorKind::TimedOut {
-            return Err(cause);
-        }
-        // From the shutdown on no reply can be sent, so the two sides agree on whether one came.
-        connection.send(&Request::GaveUp, None)?;
-        connection.stream.shutdown(Shutdown::Read)?;
-        connection.receive().map_err(|_| cause)
-    });
-    Ok((reply?, connection.descriptor))
+/// A request that has been sent.
+pub struct Asked(Connection);
+
+pub type Answer = (Reply, Option<OwnedFd>);
+
+impl Asked {
+    /// With the controller's `pulse`, a wait lasts as long as that goes on.
+    pub fn new(
+        name: &[u8],
+        request: &Request,
+        descriptor: Option<BorrowedFd>,
+        pulse: Option<&'static AtomicU32>,
+    ) -> io::Result<Self> {
+        let connection = Connection::open(name, pulse)?;
+        connection.send(request, descriptor).map(|()| Self(connection))
+    }
+
+    pub fn answer(self) -> io::Result<Answer> {
+        let mut connection = self.0;
+        let reply = connection.receive().or_else(|cause| {
+            if cause.kind() != io::ErrorKind::TimedOut {
+                return Err(cause);
+            }
+            // From the shutdown on no reply can be sent, so both sides agree on whether one came.
+            let _ = connection.send(&Request::GaveUp, None);
+            connection.stream.shutdown(Shutdown::Read)?;
+            connection.receive().map_err(|_| cause)
+        });
+        Ok((reply?, connection.descriptor))
+    }
 }
 
 /// A connection to a process of the same user.

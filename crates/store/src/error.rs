@@ -3,6 +3,8 @@ use std::path::{Path, PathBuf};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+pub(crate) const TOO_MANY_RANKS: &str = "its job has more ranks than any that is recorded";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]

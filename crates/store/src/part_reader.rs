@@ -5,7 +5,9 @@ use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
-use crate::error::{Result, cannot, damaged};
+use protocol::rank::MOST_RANKS;
+
+use crate::error::{Result, TOO_MANY_RANKS, cannot, damaged};
 use crate::file;
 use crate::frame::{self, Frame};
 use crate::rows::RowCodec;
@@ -80,6 +82,9 @@ impl Part {
 
     fn add(&mut self, entry: Entry) -> io::Result<()> {
         match entry {
+            Entry::Process(process) if process.job_size > Some(MOST_RANKS) => {
+                return Err(io::Error::other(TOO_MANY_RANKS));
+            }
             Entry::Process(process) => self.process = process,
             Entry::Device(id, device) => drop(self.devices.insert(id, device)),
             Entry::Kernel(id, kernel) => drop(self.kernels.insert(id, kernel)),

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use protocol::rank::MOST_RANKS;
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::dump::{self, Dump};
-use crate::error::{Error, Result, cannot};
+use crate::error::{Error, Result, TOO_MANY_RANKS, cannot, damaged};
 use crate::file::read_json;
 use crate::folder::create_folder;
 use crate::simulator::{self, Simulation};
@@ -212,7 +213,9 @@ pub(crate) fn read_manifest(run: &Path) -> Result<Manifest> {
     let file = run.join(MANIFEST_FILE);
     match read_json::<Version>(&file)?.format {
         found if found > FORMAT => Err(Error::NewerFormat { path: run.into(), found }),
-        _ => read_json(&file),
+        _ => Some(read_json::<Manifest>(&file)?)
+            .filter(|it| it.job_size <= Some(MOST_RANKS))
+            .ok_or_else(|| damaged(&file, TOO_MANY_RANKS)),
     }
 }
 

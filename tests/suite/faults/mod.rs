@@ -7,6 +7,7 @@ mod saved_json;
 mod stalls;
 mod unloaded;
 mod users;
+mod wire;
 mod witness;
 
 use crate::harness::{Program, compile_c};

@@ -1,10 +1,8 @@
 //! Another user, whom the test's own children become, and runs that the test itself starts.
 
 use std::fs::{self, Permissions};
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::linux::net::SocketAddrExt;
+use std::io::{self, Write};
 use std::os::unix::fs::{PermissionsExt, chown};
-use std::os::unix::net::{SocketAddr, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
@@ -13,6 +11,7 @@ use protocol::packet::{self, Request};
 use rustix::process::{Gid, Uid};
 use tempfile::TempDir;
 
+use super::wire::UnderWay;
 use crate::harness::*;
 
 /// It needs no account.
@@ -71,22 +70,10 @@ fn as_other_user<T: Send>(act: impl FnOnce() -> T + Send) -> T {
 #[test]
 fn another_user_can_neither_use_nor_mark_a_run_that_is_under_way() {
     let Some(commons) = Commons::new() else { return };
-    let script = "echo $KERNSCOPE_SOCKET ${LD_PRELOAD##*:}; exec \"$0\"";
-    let program = Program::opencl("paced").on_null_driver().in_script(script);
-    let mut controller = program.start_under(&["trace"], &commons.path(""));
-    let mut lines = BufReader::new(controller.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-    let (names, pid) = (lines.next().unwrap(), lines.next().unwrap());
-    let (socket, library) = names.split_once(' ').unwrap();
-
+    let under_way = UnderWay::start(&commons.path(""));
     let hello = packet::encode(&Request::Hello { program: b"other".into(), rank: None }).unwrap();
-    let answer = as_other_user(|| {
-        let address = SocketAddr::from_abstract_name(socket).unwrap();
-        let (mut stream, mut answer) = (UnixStream::connect_addr(&address).unwrap(), Vec::new());
-        // It may have hung up already.
-        let _ = stream.write_all(&hello).and_then(|()| stream.read_to_end(&mut answer));
-        answer
-    });
-    assert!(answer.is_empty());
+    assert!(as_other_user(|| under_way.send(&hello)).is_empty());
+    let UnderWay { controller, library, pid, .. } = under_way;
 
     let run = store::Run::find(&commons.path("")).unwrap().0;
     let mut private = vec![library.into(), run.join("run.json")];

@@ -6,7 +6,7 @@ mod stragglers;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use protocol::rank::{MOST_RANKS, RankSet};
+use protocol::rank::RankSet;
 use serde::Serialize;
 use store::{Part, Run, Work};
 
@@ -51,7 +51,7 @@ impl Job {
     /// `totals` are by part and site.
     pub(crate) fn of(run: &Run, totals: &[Vec<SiteTotal>], kernels: &[KernelResult]) -> Self {
         let sizes = run.parts.iter().filter_map(|part| part.process.job_size);
-        let size = sizes.chain(run.manifest.job_size).max().unwrap_or(0).min(MOST_RANKS);
+        let size = sizes.chain(run.manifest.job_size).max().unwrap_or(0);
         let indices = kernels.iter().enumerate().map(|(index, it)| (it.name.as_str(), index));
         let indices = foldhash::HashMap::from_iter(indices);
         let mut workers: BTreeMap<(u32, Option<u32>), Worker> = BTreeMap::new();

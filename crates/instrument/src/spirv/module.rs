@@ -10,6 +10,8 @@ use super::types::Types;
 
 /// Far above real code, and far below what the stack holds.
 const DEEPEST_CALLS: usize = 200;
+/// The specification's limit.
+const MOST_IDS: Word = 4_194_303;
 
 pub struct KernelModule {
     pub module: Module,
@@ -54,6 +56,8 @@ impl KernelModule {
         let mut reader = WithoutDebugInfo::default();
         parse_bytes(binary, &mut reader).map_err(|it| anyhow!("its SPIR-V is unreadable: {it}"))?;
         let mut module = reader.loader.module();
+        let has_room = module.header.as_ref().is_some_and(|it| it.bound <= MOST_IDS);
+        ensure!(has_room, "its SPIR-V has more than {MOST_IDS} ids");
         let model = module.memory_model.as_ref().and_then(|it| it.operands.first());
         let is_64_bit = model == Some(&Operand::AddressingModel(AddressingModel::Physical64));
         ensure!(is_64_bit, "its SPIR-V does not have 64-bit addresses");

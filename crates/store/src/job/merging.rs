@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use protocol::rank::{MOST_RANKS, RankSet};
+use protocol::rank::RankSet;
 
 use super::{MEMBER_PREFIX, Member, Membership};
 use crate::error::{Result, damaged};
@@ -25,7 +25,7 @@ impl Run {
             shares.extend(opened.ok());
         }
         let absent = |rank: &u32| folders.binary_search_by_key(rank, |it| it.0).is_err();
-        let absent = RankSet::from_iter((0..size.min(MOST_RANKS)).filter(absent));
+        let absent = RankSet::from_iter((0..size).filter(absent));
 
         // Each clock goes by its lowest rank's reading, so that ranks which share it stay exact.
         let mut origins = HashMap::new();
