@@ -67,7 +67,7 @@ pub fn report_all(run: &Run) -> io::Result<()> {
     let (summary, out) = (&analysis::summarise(run), &mut sink());
     assert!(summary.partial || run.problems.is_empty());
     table::summary(summary, Length::Full, Screen { width: Some(80), ..Screen::default() }, out)?;
-    json::summary(summary, out)?;
+    json::object(summary, out)?;
     csv::kernels(summary, out)?;
     csv::profiles(summary, out)?;
     simulations::pipes_csv(summary, out)?;

@@ -16,7 +16,7 @@ pub fn spirv(module: &[u8]) {
     kernel.keep_events_private();
     let probes = vec![Probes::TOTAL | Probes::BY_GROUP | Probes::ADDRESSES; kernel.sites.len()];
     let is_known = |site, _| assert!((site as usize) < probes.len());
-    Counting::new(&kernel, &probes).decode(module, 64, is_known);
+    Counting::new(&kernel, &probes, 2).decode(module, 64, is_known);
     Sampling::new(&kernel, &probes);
     let arguments = (0..probes.len()).filter_map(|site| kernel.argument_of(site));
     assert!(arguments.max() < Some(kernel.argument_types().count()));
