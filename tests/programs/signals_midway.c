@@ -6,6 +6,7 @@
 #else
 #include "lanes.h"
 #endif
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -15,15 +16,27 @@ enum { TICK_US = 20000, LONGEST_US = 120000000 };
 static volatile struct witness { uint64_t begun, made, finished, made_before_signal; } *witness;
 static volatile sig_atomic_t ticks;
 static int target, signal_number;
+static char target_stat[32];
+
+// A process runs on for a moment after SIGSTOP is sent.
+static int is_stopped(void) {
+    char text[256] = "";
+    int file = open(target_stat, O_RDONLY), got = read(file, text, sizeof text - 1);
+    close(file);
+    return got <= 0 || strstr(text, ") T ");
+}
 
 // The ticks go on, as a sampling profiler's do, and interrupt any wait.
 static void tick(int unused) {
+    int saved = errno;
     (void)unused;
     if (!ticks++) {
         witness->made_before_signal = witness->made;
         kill(target, signal_number);
+        while (signal_number == SIGSTOP && !is_stopped()) usleep(200);
     }
     if (ticks > LONGEST_US / TICK_US) _exit(98);
+    errno = saved;
 }
 
 static void arm(long microseconds) {
@@ -36,6 +49,7 @@ int main(int argc, char **argv) {
     witness = mmap(NULL, sizeof *witness, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     signal_number = atoi(argv[2]);
     target = argc > 5 ? atoi(argv[5]) : getpid();
+    sprintf(target_stat, "/proc/%d/stat", target);
     uint64_t step = atol(argv[3]);
     if (!step) arm(atol(argv[4]));
     open_device();

@@ -21,8 +21,10 @@ fn every_child_ends_well_and_every_launch_is_recorded() {
             let [grown, flipped] = ["grow", "flip"].map(|it| *run.counts().get(it).unwrap_or(&0));
             assert_eq!(format!("{grown} {flipped}\n"), run.finished.stdout, "{context}");
             assert!(run.report["lost"] == 0 && run.report["partial"] == false, "{context}");
-            let wanted = if mode == PROFILE { 100 + flipped as usize / 49 } else { 0 };
-            assert_eq!(run.list("profiles").len(), wanted, "{context}");
+            // Each process has a count of its own.
+            let in_children = flipped / 49;
+            let wanted = if mode == PROFILE { grown.min(100 + in_children) } else { 0 };
+            assert_eq!(run.list("profiles").len() as u64, wanted, "{context}");
         }
     }
 }

@@ -71,7 +71,8 @@ fn a_killed_controller_leaves_the_program_unharmed_and_a_run_that_opens() {
         if is_ours {
             let stdout = controller.stdout.as_mut().unwrap();
             stdout.take(is_late.into()).read_to_string(&mut status).unwrap();
-            thread::sleep(Duration::from_micros(random.u64(..if is_late { 8000 } else { 40_000 })));
+            witness.await_first_file();
+            thread::sleep(Duration::from_micros(below_two_to_the(13, random)));
             controller.kill().unwrap();
         }
         let finished = finish(controller);

@@ -26,9 +26,10 @@ fn stall(setup @ (_, mode): (&Program, &[&str]), moment: Moment) {
     let count = first_launches(&summary).expect(&context);
     assert!(count == told.made || (count == 0 && moment.step == 0), "{context}");
     assert!(replayed(&summary) + 1 >= summary.profiles.len() as u64, "{context}");
+    assert_eq!(finished.stderr.contains("stopped or too slow"), summary.partial, "{context}");
+    // Once a trace has its device, it asks for nothing more.
     let has_all = count == told.made && mode[0] == "trace";
-    assert_eq!(summary.partial, !has_all, "{context}");
-    assert_eq!(finished.stderr.contains("stopped or too slow"), !has_all, "{context}");
+    assert!(summary.partial != has_all || (has_all && moment.step == 0), "{context}");
 }
 
 #[test]

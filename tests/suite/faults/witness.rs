@@ -1,8 +1,9 @@
 //! Runs `signals_midway.c`, and holds the run to what the program says that it did.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::process::Child;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use analysis::Summary;
 use rustix::process::Signal;
@@ -58,6 +59,15 @@ impl Witness {
         }
         let controller = program.start_under(mode, folder.path());
         (Self(folder), controller)
+    }
+
+    /// Returns as the controller begins to make the run's folder.
+    pub fn await_first_file(&self) {
+        let started = Instant::now();
+        while fs::read_dir(&self.0).unwrap().count() < 2 {
+            assert!(started.elapsed() < Duration::from_secs(120), "no run was begun");
+            thread::sleep(Duration::from_micros(300));
+        }
     }
 
     pub fn testimony(&self) -> Testimony {
