@@ -26,6 +26,10 @@ fn a_range_is_replayed_on_opencl_even_after_its_buffer_is_released() {
     assert_eq!((run.reasons(), sample_counts(&run)), (vec![""; 3], vec![3; 3]));
     assert_eq!(run.counts(), [("grow", 3), ("flip", 2)].into());
 
+    let run =
+        Program::opencl("ranged").unharmed(&[&RANGE[..], &["--aic-metrics=Roofline"]].concat());
+    assert!(run.finished.stderr.contains("No roofline"), "{}", run.finished.stderr);
+
     let run = Program::opencl("ranged").arg("fill").unharmed(&RANGE);
     assert!(
         run.reasons().len() == 3 && run.reasons().iter().all(|it| it.contains("a copy or a fill"))

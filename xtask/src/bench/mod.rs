@@ -2,6 +2,7 @@
 //! `docs/performance.md` gives the method.
 
 mod ascend;
+mod commands;
 mod counting;
 mod cuda;
 mod measure;
@@ -21,6 +22,7 @@ const GROUPS: &[Group] = &[
     ("launch", opencl::launch_cost),
     ("scale", opencl::scale),
     ("start", opencl::child_start),
+    ("commands", commands::each),
     ("counting", counting::beside_oclgrind),
     ("ascend-trace", ascend::trace_cost),
     ("ascend-replay", ascend::replay_cost),

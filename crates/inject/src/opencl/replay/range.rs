@@ -99,7 +99,12 @@ impl Recording for Range {
         }
         let mut passes =
             Passes { launches: &self.launches, copies, sequence: Sequence::new(handle.0) };
-        profiler.measure_together(self.launches.len(), &mut passes)
+        let mut measured = profiler.measure_together(self.launches.len(), &mut passes)?;
+        if profiler.session.settings.probes.instrument {
+            let note = "No roofline: on OpenCL it needs kernel or application replay.";
+            measured.iter_mut().for_each(|it| it.notes.push(note.into()));
+        }
+        Ok(measured)
     }
 }
 
