@@ -88,7 +88,9 @@ pub fn name_seeds() -> Vec<Vec<u8>> {
 
 pub fn check_names(input: &[u8]) {
     let (text, symbol) = halves(input);
-    if let Ok(patterns) = NamePatterns::parse(text) {
+    // cpp_demangle adds 1 to such a number, which wraps in a release build and panics in this one.
+    let overflows = symbol.windows(19).any(|it| it == b"9223372036854775807");
+    if !overflows && let Ok(patterns) = NamePatterns::parse(text) {
         assert!(patterns.matches_symbol(symbol) || !patterns.matches(symbol));
     }
     if let Ok(ranks) = String::from_utf8_lossy(text).parse::<RankSet>() {
