@@ -176,14 +176,16 @@ fn a_server_is_paused_resumed_and_profiled_while_it_runs() {
     server.ask("agg");
     server.tell("pause");
     server.ask("abg");
+    // The next request replaces this one before it is over.
+    server.tell("profile --kernel-name=alpha --launch-count=9 --aic-metrics=Occupancy");
+    server.ask("a");
     server.tell("profile --kernel-name=beta --launch-count=2 --repeat=3 --aic-metrics=Memory");
     server.ask("bb");
     let (report, _output) = server.end();
-    assert_eq!(counts(&report), [("alpha", 1), ("beta", 2), ("in_graph", 2)]);
+    assert_eq!(counts(&report), [("alpha", 2), ("beta", 2), ("in_graph", 2)]);
     let profiles = report["profiles"].as_array().unwrap().iter();
     let stored = Vec::from_iter(profiles.map(|it| it["metrics"]["global_store_bytes"].as_f64()));
-    // One sector.
-    assert_eq!(stored, [Some(32.0); 2], "{report}");
+    assert_eq!(stored, [None, Some(4.0), Some(4.0)], "{report}");
 }
 
 #[test]

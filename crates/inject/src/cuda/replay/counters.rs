@@ -25,6 +25,8 @@ pub enum Failure {
 
 /// Setting one up takes a fifth of a second, so it stays until the last selected launch.
 struct Counting {
+    /// A running program can be asked for others.
+    wanted: Vec<String>,
     plan: Plan,
     ranger: Ranger,
     /// CUPTI keeps a pointer to it.
@@ -65,7 +67,7 @@ pub fn collect(
     wanted: &[String],
     run: impl FnMut(&Pass) -> Result<(), Declined>,
 ) -> Result<Vec<(String, f64)>, Failure> {
-    let known = lock(COUNTING.get()).remove(&context);
+    let known = lock(COUNTING.get()).remove(&context).filter(|it| it.wanted == wanted);
     let mut counting = known.map_or_else(|| Counting::new(context, device, wanted), Ok)?;
     let counted = counting.collect(run)?;
     lock(COUNTING.get()).insert(context, counting);
@@ -90,7 +92,8 @@ impl Counting {
             names.retain(|name| Plan::new(chip, vec![name.clone()]).is_ok());
             Plan::new(chip, names)
         })?;
-        Ok(Self { plan, ranger: cupti::enable(context, 0)?.ranger, data: Vec::new() })
+        let ranger = cupti::enable(context, 0)?.ranger;
+        Ok(Self { wanted: wanted.into(), plan, ranger, data: Vec::new() })
     }
 
     fn collect(
