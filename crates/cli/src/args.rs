@@ -43,6 +43,10 @@ pub enum Command {
     DeviceConfig(crate::device_config::Print),
     #[command(name = protocol::SERVE_COMMAND, hide = true)]
     Serve(crate::on_demand::Serve),
+    /// Print the script that completes kernscope's commands and options in a shell
+    Completions { shell: crate::manuals::Shell },
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
     /// The process of a plugin
     #[command(hide = true)]
     PluginHost { folder: PathBuf },

@@ -12,6 +12,7 @@ mod device_config;
 mod diff;
 mod job;
 mod library;
+mod manuals;
 mod on_demand;
 mod probes;
 mod profile;
@@ -54,6 +55,8 @@ fn run() -> anyhow::Result<u8> {
         Command::ProbeControl { plugin, architecture, output } => {
             instrument::write_control_file(&plugin, &architecture, &output).map(|()| 0)
         }
+        Command::Completions { shell } => manuals::print_completions(shell).map(|()| 0),
+        Command::ManPages { folder } => manuals::write_man_pages(&folder).map(|()| 0),
         Command::Recompile { words } => instrument::recompile(&words).map(|()| 0),
         Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
         Command::Serve(request) => on_demand::serve(request).map(|()| 0),

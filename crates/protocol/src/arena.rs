@@ -26,9 +26,9 @@ pub struct Arena {
     pub paused: AtomicU32,
     /// Goes up when there are new settings to profile by.
     pub profile_requests: AtomicU32,
-    /// Launches and transfers whose record found no room.
     /// 1 more than a rank's exit status. It stays 0 if a signal ends the process.
     pub exit_code: AtomicU32,
+    /// Launches and transfers whose record found no room.
     pub dropped_launches: AtomicU64,
     pub dropped_transfers: AtomicU64,
     /// Written under a lock: definitions, and the records of threads without a private ring.

@@ -20,6 +20,12 @@ pub mod settings;
 pub mod socket;
 pub mod watch;
 
+/// What a ring is made of. `tests/ring_model.rs` builds the same ring on a model checker's atomics.
+mod ring_memory {
+    pub use std::sync::atomic::AtomicU64;
+    pub const RING_WORDS: usize = 1 << 18;
+}
+
 pub use serde::de::DeserializeOwned;
 
 /// Both sides must have the same. Raise it with any change to a packet, a record or the arena.

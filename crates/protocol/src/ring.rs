@@ -1,9 +1,9 @@
 //! A queue of 64-bit words from one producer to one consumer in another process.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-pub const RING_WORDS: usize = 1 << 18;
+use super::ring_memory::AtomicU64;
+pub use super::ring_memory::RING_WORDS;
 
 const PREFETCH_WORDS: usize = 256;
 
@@ -97,42 +97,11 @@ impl Ring {
     }
 }
 
+/// For the model checker, whose atomics cannot be mapped.
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::arena::Mapping;
-
-    #[test]
-    fn words_cross_two_mappings_in_order_over_many_wraps() {
-        let (consumer, memory) = Mapping::create().unwrap();
-        let producer = Mapping::open(&memory).unwrap();
-        let total = 7 * RING_WORDS as u64;
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                let mut producer = Producer::new(&producer.shared);
-                for first in (0..total).step_by(7) {
-                    while !producer.try_push(&[0, 1, 2, 3, 4, 5, 6].map(|n| first + n)) {
-                        std::thread::yield_now();
-                    }
-                }
-            });
-            let (ring, mut next, mut words) = (&consumer.shared, 0, Vec::new());
-            while next < total {
-                ring.take(ring.published(), &mut words).unwrap();
-                assert!(words.len() % 7 == 0);
-                assert!(words.iter().copied().eq(next..next + words.len() as u64));
-                next += words.len() as u64;
-            }
-        });
-    }
-
-    #[test]
-    fn a_full_ring_refuses_and_a_wild_index_is_noticed() {
-        let (arena, _) = Mapping::create().unwrap();
-        let mut producer = Producer::new(&arena.shared);
-        assert!(producer.try_push(&vec![1; RING_WORDS - 1]));
-        assert!(!producer.try_push(&[2, 3]));
-        assert!(producer.try_push(&[2]));
-        assert!(arena.shared.take(RING_WORDS as u64 + 1, &mut Vec::new()).is_err());
+impl Default for Ring {
+    fn default() -> Self {
+        let zero = || AtomicU64::new(0);
+        Self { written: Index(zero()), read: Index(zero()), words: std::array::from_fn(|_| zero()) }
     }
 }
