@@ -5,4 +5,10 @@ fn main() {
     println!("cargo::rustc-env=KERNSCOPE_REVISION={revision}");
     // Pointers to our hooks stay with the program for good.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // Zig would link in an unwinder of its own. The program's exceptions pass through our hooks,
+    // and two unwinders cannot share one, so releases name libgcc_s here.
+    println!("cargo::rerun-if-env-changed=KERNSCOPE_UNWINDER");
+    if let Ok(library) = std::env::var("KERNSCOPE_UNWINDER") {
+        println!("cargo::rustc-cdylib-link-arg={library}");
+    }
 }

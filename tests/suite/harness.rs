@@ -23,9 +23,10 @@ pub fn workspace() -> PathBuf {
     Path::new(&env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it")).join("../..")
 }
 
-/// `target/debug`, or its like.
+/// `target/debug`, or its like. The variable names another folder with a `kernscope` to test.
 pub fn build_folder() -> PathBuf {
-    env::current_exe().unwrap().ancestors().nth(2).unwrap().into()
+    let own = || env::current_exe().unwrap().ancestors().nth(2).unwrap().into();
+    env::var_os("KERNSCOPE_TEST_BUILD").map_or_else(own, PathBuf::from)
 }
 
 pub fn kernscope() -> Command {
@@ -56,7 +57,7 @@ pub fn compile(compiler: &str, source: &str, output: &str, flags: &[&str]) -> Pa
 
 pub fn compile_c(source: &str, output: &str, flags: &[&str]) -> PathBuf {
     compile(
-        "cc",
+        &env::var("CC").unwrap_or("cc".into()),
         source,
         output,
         &[&["-O1", "-Wall", "-Wextra", "-Werror", "-pthread"], flags].concat(),

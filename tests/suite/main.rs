@@ -21,6 +21,7 @@ mod msprof_op;
 mod on_demand;
 mod page;
 mod plugins;
+mod portability;
 mod ranges;
 mod ranks;
 mod real_programs;

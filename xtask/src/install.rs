@@ -30,16 +30,28 @@ pub const COUNTING: &[Package] = &[
 
 /// A second driver, which takes SPIR-V. Only conda-forge has it, so it needs micromamba.
 pub fn new_pocl(workspace: &Workspace) -> Result<()> {
-    let shell = &workspace.shell;
-    let folder = shell.current_dir().join("target/pocl7");
-    if cmd!(shell, "micromamba --version").quiet().read().is_err() {
+    if cmd!(workspace.shell, "micromamba --version").quiet().read().is_err() {
         eprintln!("Without micromamba, the tests leave out PoCL 7.1.");
-    } else if !folder.join("etc/OpenCL/vendors/pocl.icd").exists() {
-        eprintln!("Installing with micromamba, into target/pocl7: pocl-cpu");
-        cmd!(shell, "micromamba create --quiet --yes -p {folder} -c conda-forge pocl-cpu=7.1")
+        return Ok(());
+    }
+    conda_packages(workspace, "pocl7", &["pocl-cpu=7.1".into()]).map(drop)
+}
+
+/// Returns the environment, which is `target/NAME`.
+pub fn conda_packages(workspace: &Workspace, name: &str, packages: &[String]) -> Result<PathBuf> {
+    let shell = &workspace.shell;
+    let folder = shell.current_dir().join("target").join(name);
+    let records = shell.read_dir(folder.join("conda-meta")).unwrap_or_default();
+    let is_present = |package: &String| {
+        let start = format!("/conda-meta/{}", package.replace('=', "-"));
+        records.iter().any(|it| it.to_string_lossy().contains(&start))
+    };
+    if !packages.iter().all(is_present) {
+        eprintln!("Installing with micromamba, into target/{name}: {}", packages.join(" "));
+        cmd!(shell, "micromamba create --quiet --yes -p {folder} -c conda-forge {packages...}")
             .run()?;
     }
-    Ok(())
+    Ok(folder)
 }
 
 pub fn system_packages(workspace: &Workspace, packages: &[Package]) -> Result<()> {
@@ -61,8 +73,8 @@ pub fn system_packages(workspace: &Workspace, packages: &[Package]) -> Result<()
 pub fn python_packages(workspace: &Workspace, names: &[&str]) -> Result<PathBuf> {
     let shell = &workspace.shell;
     let python = shell.current_dir().join("target/python/bin/python");
-    let imports = format!("import {}", names.join(", "));
-    if cmd!(shell, "{python} -c {imports}").quiet().ignore_stderr().run().is_err() {
+    let present = cmd!(shell, "{python} -m pip install --quiet --no-index {names...}");
+    if present.quiet().ignore_stderr().run().is_err() {
         system_packages(workspace, &[("python3-venv", "python3 -c 'import ensurepip'")])?;
         eprintln!("Installing with pip, into target/python: {}", names.join(" "));
         cmd!(shell, "python3 -m venv target/python").run()?;

@@ -4,12 +4,14 @@ mod bench;
 mod check_npu;
 mod demo;
 mod install;
+mod release;
 mod softnpu;
 mod workspace;
 
 use anyhow::{Result, bail};
 use xshell::cmd;
 
+use release::dist::Build;
 use workspace::Workspace;
 
 fn main() -> Result<()> {
@@ -21,8 +23,18 @@ fn main() -> Result<()> {
         Some(("lint", [])) => lint(&workspace),
         Some(("bench", groups)) => bench::run(&workspace, groups),
         Some(("check-npu", program @ [_, ..])) => check_npu::run(&workspace, program),
+        Some(("dist", [])) => release::dist::run(&workspace, std::env::consts::ARCH),
+        Some(("dist", [architecture])) => release::dist::run(&workspace, architecture),
+        Some(("test-install", words)) if Build::from_words(words).1.is_empty() => {
+            release::install_test::run(&workspace, Build::from_words(words).0)
+        }
+        Some(("test-arm", words)) => {
+            let (build, filters) = Build::from_words(words);
+            release::arm_test::run(&workspace, build, filters)
+        }
         _ => bail!(
-            "usage: cargo xtask demo | test [FILTER] | lint | bench [GROUP]... | check-npu APP..."
+            "usage: cargo xtask demo | test [FILTER] | lint | bench [GROUP]... | check-npu APP... \
+             | dist [ARCHITECTURE] | test-install [--quick] | test-arm [--quick] [FILTER]..."
         ),
     }
 }
@@ -34,7 +46,8 @@ fn test(workspace: &Workspace, filters: &[String]) -> Result<()> {
     )?;
     install::new_pocl(workspace)?;
     install::python_packages(workspace, &["pyopencl", "mako", "perfetto", "duckdb", "playwright"])?;
-    Ok(cmd!(workspace.shell, "cargo test --workspace --locked {filters...}").run()?)
+    cmd!(workspace.shell, "cargo test --workspace --locked {filters...}").run()?;
+    release::audit::exports(&workspace.target.join("debug/kernscope"))
 }
 
 fn lint(workspace: &Workspace) -> Result<()> {

@@ -11,7 +11,6 @@ use xshell::{Shell, cmd};
 
 use crate::Runtime;
 
-const DRIVER: &str = "driver/release";
 const STAND_IN: &str = "stand-in";
 const NESTED: &str = "nested";
 const SIMULATOR: &str = "simulator";
@@ -20,6 +19,7 @@ const SIMULATOR: &str = "simulator";
 pub struct Softnpu {
     sources: PathBuf,
     folder: PathBuf,
+    driver: PathBuf,
 }
 
 impl Softnpu {
@@ -27,13 +27,20 @@ impl Softnpu {
     pub fn build(workspace: &Path, target: &Path) -> Result<Self> {
         let shell = Shell::new()?;
         shell.change_dir(workspace);
+        Self::build_in(&shell, target)
+    }
+
+    /// `shell` is at the workspace. Its `CC`, `CARGO` and `CARGO_BUILD_TARGET` choose the platform.
+    pub fn build_in(shell: &Shell, target: &Path) -> Result<Self> {
         let folder = shell.create_dir(target.join("softnpu"))?;
         // Test processes run side by side.
         let lock = File::create(folder.join("lock"))?;
         lock.lock()?;
-        let softnpu = Self { sources: shell.current_dir().join("crates/softnpu"), folder };
-        softnpu.build_driver(&shell)?;
-        softnpu.build_stand_ins(&shell)?;
+        let triple = shell.var_os("CARGO_BUILD_TARGET").unwrap_or_default();
+        let driver = folder.join("driver").join(triple).join("release");
+        let softnpu = Self { sources: shell.current_dir().join("crates/softnpu"), folder, driver };
+        softnpu.build_driver(shell)?;
+        softnpu.build_stand_ins(shell)?;
         Ok(softnpu)
     }
 
@@ -46,7 +53,8 @@ impl Softnpu {
 
     /// These go after the source. The result runs on every runtime.
     pub fn compile_flags(&self) -> Vec<String> {
-        let folders = [STAND_IN, DRIVER].map(|it| format!("-L{}", self.folder.join(it).display()));
+        let folders =
+            [&self.folder.join(STAND_IN), &self.driver].map(|it| format!("-L{}", it.display()));
         let libraries = ["-lacl_rt", "-lruntime", "-lprofapi", "-lascend_hal"].map(String::from);
         [&self.include_flags()[..], &folders, &libraries].concat()
     }
@@ -59,7 +67,7 @@ impl Softnpu {
             Runtime::Real(folder) => folder.clone(),
         };
         // The driver comes first, in case the real runtime's folder has one.
-        Ok(env::join_paths([self.folder.join(DRIVER), runtime])?)
+        Ok(env::join_paths([&self.driver, &runtime])?)
     }
 
     /// The value of `ASCEND_HOME_PATH` under which the stand-in simulator is installed.
@@ -70,7 +78,7 @@ impl Softnpu {
     /// Always optimised, and in a folder of its own, since an outer cargo may hold the usual one.
     fn build_driver(&self, shell: &Shell) -> Result<()> {
         let (cargo, target) =
-            (env::var_os("CARGO").unwrap_or("cargo".into()), self.folder.join("driver"));
+            (shell.var_os("CARGO").unwrap_or("cargo".into()), self.folder.join("driver"));
         let command = cmd!(
             shell,
             "{cargo} build --quiet --release --locked -p softnpu-driver -p softnpu-simulator"
@@ -92,15 +100,15 @@ impl Softnpu {
         let list =
             |folder: &Path| anyhow::Ok(shell.read_dir(folder)?.into_iter().filter(is_c).collect());
         let (upper, lower): (Vec<_>, Vec<_>) = (list(&runtime)?, list(&runtime.join("rt"))?);
+        let cc = shell.var_os("CC").unwrap_or("cc".into());
         let warnings = ["-Wall", "-Wextra", "-Wno-unused-parameter"];
-        cmd!(shell, "cc -c -O2 -g -fPIC {warnings...} {include...} {upper...}")
+        cmd!(shell, "{cc} -c -O2 -g -fPIC {warnings...} {include...} {upper...}")
             .args(&lower)
             .quiet()
             .run()?;
 
         let rt = lower.iter().filter_map(|it| Some(format!("{}.o", it.file_stem()?.display())));
         let rt = rt.collect::<Vec<_>>().join(" ") + " -lprofapi -lascend_hal";
-        let driver = self.folder.join(DRIVER);
         for (layout, name, inputs) in [
             (STAND_IN, "libprofapi.so", "profapi.o"),
             (STAND_IN, "libruntime.so", &format!("acl_impl.o {rt}")),
@@ -117,9 +125,9 @@ impl Softnpu {
         ] {
             let (folder, inputs) = (shell.create_dir(self.folder.join(layout))?, inputs.split(' '));
             let link =
-                cmd!(shell, "cc -shared -pthread -Wl,-Bsymbolic,--no-undefined,-soname,{name}");
+                cmd!(shell, "{cc} -shared -pthread -Wl,-Bsymbolic,--no-undefined,-soname,{name}");
             let link = link.arg("-o").arg(folder.join(name)).args(inputs);
-            let folders = [&folder, &driver, &self.folder.join(STAND_IN)];
+            let folders = [&folder, &self.driver, &self.folder.join(STAND_IN)];
             link.args(folders.map(|it| format!("-L{}", it.display()))).quiet().run()?;
         }
         crate::simulator::install(&self.folder.join(SIMULATOR), &self.ascend_home())?;
