@@ -36,8 +36,8 @@ impl Source {
 
     /// `None` while the process lives, as after an `exec`.
     pub fn exit(&self) -> Option<Exit> {
-        let status = self.arena.exit_code.load(Acquire).checked_sub(1).map(|it| it as i32);
-        (!processes::is_running(self.pid)).then(|| Exit { status, at_ns: monotonic_ns() })
+        let status = || self.arena.exit_code.load(Acquire).checked_sub(1).map(|it| it as i32);
+        (!processes::is_running(self.pid)).then(|| Exit { status: status(), at_ns: monotonic_ns() })
     }
 
     pub fn drain(&self, recorder: &mut Recorder) -> Result<(), String> {

@@ -23,6 +23,7 @@ pub mod watch;
 /// What a ring is made of. `tests/ring_model.rs` builds the same ring on a model checker's atomics.
 mod ring_memory {
     pub use std::sync::atomic::AtomicU64;
+    pub type Word = AtomicU64;
     pub const RING_WORDS: usize = 1 << 18;
 }
 

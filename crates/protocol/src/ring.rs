@@ -2,8 +2,8 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::ring_memory::AtomicU64;
 pub use super::ring_memory::RING_WORDS;
+use super::ring_memory::{AtomicU64, Word};
 
 const PREFETCH_WORDS: usize = 256;
 
@@ -16,7 +16,7 @@ struct Index(AtomicU64);
 pub struct Ring {
     written: Index,
     read: Index,
-    words: [AtomicU64; RING_WORDS],
+    words: [Word; RING_WORDS],
 }
 
 /// The writing end. A ring has one at a time.
@@ -59,7 +59,7 @@ impl<'a> Producer<'a> {
 /// The consumer's core had each line last. Without this, the next atomic operation of the program
 /// or its driver would wait for the line to come back.
 #[inline(always)]
-fn prefetch_for_write(word: &AtomicU64) {
+fn prefetch_for_write(word: &Word) {
     // SAFETY: a prefetch has no effect but on the cache.
     unsafe {
         #[cfg(target_arch = "x86_64")]
@@ -101,7 +101,7 @@ impl Ring {
 #[cfg(test)]
 impl Default for Ring {
     fn default() -> Self {
-        let zero = || AtomicU64::new(0);
-        Self { written: Index(zero()), read: Index(zero()), words: std::array::from_fn(|_| zero()) }
+        let [written, read] = [0, 0].map(|it| Index(AtomicU64::new(it)));
+        Self { written, read, words: std::array::from_fn(|_| Word::default()) }
     }
 }

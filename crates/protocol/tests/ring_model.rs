@@ -8,11 +8,32 @@ use ring::{Producer, Ring};
 mod ring;
 
 mod ring_memory {
+    use std::sync::atomic::Ordering;
+
     pub use loom::sync::atomic::AtomicU64;
+
     pub const RING_WORDS: usize = 3;
+
+    /// Not an atomic, so that loom fails any two accesses that the indices do not order. With
+    /// atomics it would miss a word that is overwritten before it is read.
+    #[derive(Default)]
+    pub struct Word(loom::cell::Cell<u64>);
+
+    // SAFETY: loom runs one thread at a time, and panics at a race.
+    unsafe impl Sync for Word {}
+
+    impl Word {
+        pub fn load(&self, _: Ordering) -> u64 {
+            self.0.get()
+        }
+
+        pub fn store(&self, value: u64, _: Ordering) {
+            self.0.set(value);
+        }
+    }
 }
 
-/// Two producers may follow each other on it, so it outlives any borrow.
+/// loom has no scoped threads.
 fn new_ring() -> &'static Ring {
     Box::leak(Box::default())
 }
