@@ -85,7 +85,8 @@ impl Ending {
 impl Program {
     pub fn start(command: &mut Command, killer: Killer) -> anyhow::Result<Self> {
         // Workers whose parent ends become our children, so that we can wait for or stop them.
-        process::set_child_subreaper(Some(process::getpid()))?;
+        // Only QEMU refuses this.
+        let _ = process::set_child_subreaper(Some(process::getpid()));
         let spawned = command.spawn();
         let child = spawned
             .map_err(|cause| CannotStart { program: command.get_program().into(), cause })?;
