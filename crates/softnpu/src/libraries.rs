@@ -102,10 +102,13 @@ impl Softnpu {
         let (upper, lower): (Vec<_>, Vec<_>) = (list(&runtime)?, list(&runtime.join("rt"))?);
         let cc = shell.var_os("CC").unwrap_or("cc".into());
         let warnings = ["-Wall", "-Wextra", "-Wno-unused-parameter"];
-        cmd!(shell, "{cc} -c -O2 -g -fPIC {warnings...} {include...} {upper...}")
-            .args(&lower)
-            .quiet()
-            .run()?;
+        for source in upper.iter().chain(&lower) {
+            let object = source.with_extension("o");
+            let (object, include) = (object.file_name().unwrap_or_default(), &include);
+            cmd!(shell, "{cc} -c -O2 -g -fPIC {warnings...} {include...} {source} -o {object}")
+                .quiet()
+                .run()?;
+        }
 
         let rt = lower.iter().filter_map(|it| Some(format!("{}.o", it.file_stem()?.display())));
         let rt = rt.collect::<Vec<_>>().join(" ") + " -lprofapi -lascend_hal";

@@ -5,6 +5,7 @@
 #include <rt.h>
 #include <signal.h>
 #include <softnpu_kernels.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

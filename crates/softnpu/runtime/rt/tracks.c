@@ -2,6 +2,7 @@
 #include "runtime.h"
 
 #include <time.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { RUNTIME_MODULE = 7, CAPTURE_STREAM = 803, EXPANDED_IDS = 804 };
@@ -13,7 +14,7 @@ static _Atomic uint32_t sessions;
 static ProfTaskTrack new_record(uint32_t type) {
     static __thread uint32_t thread;
     struct timespec now;
-    if (!thread) thread = gettid();
+    if (!thread) thread = syscall(SYS_gettid);
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
     return (ProfTaskTrack){.magic = 0x5a5a, .level = 5000, .type = type, .thread = thread, .length = 40,
                            .host_time = now.tv_sec * 1000000000ull + now.tv_nsec};
