@@ -185,7 +185,8 @@ fn work_groups_past_the_buffer_are_counted() {
 #[test]
 fn groups_in_three_dimensions_and_counters_past_the_room_for_planes() {
     // With 2^25 work-items, there is room for the low bytes of two counters.
-    for (sizes, groups, items) in [("6x4x6 3x2x2", 12u64, 12), ("512x256x256 64x4x4", 32768, 1024)] {
+    for (sizes, groups, items) in [("6x4x6 3x2x2", 12u64, 12), ("512x256x256 64x4x4", 32768, 1024)]
+    {
         let program = kernel(&format!("blocks {sizes} i1"));
         let profile = profile_of(&program, &["--plugin=source"]);
         let (all, third) = (groups * items, groups.div_ceil(3) * items);

@@ -2,24 +2,19 @@
 //! spaces, as an ordinary user whose home is read-only.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, iter};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use softnpu::{Runtime, Softnpu};
-use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
 use super::dist::{self, Build, COMPLETIONS, UNOPTIMISED};
 use super::platform::{GLIBC, Platform};
+use super::user::User;
 use crate::workspace::Workspace;
 
-const NOBODY: u32 = 65534;
+const RUNS: &str = "my runs";
 const EXAMPLE_OUTPUT: &str = "65536 sums, 0 wrong\n";
 
 pub fn run(workspace: &Workspace, build: Build) -> Result<()> {
@@ -47,8 +42,8 @@ fn tarball(user: &User, tarball: &Path) -> Result<()> {
     fs::copy(tarball, user.desk.join("release.tar.gz"))?;
     user.script("mkdir 'my tools' && tar -xzf release.tar.gz -C 'my tools' --strip-components=1")?;
     let prefix = user.desk.join("my tools");
-    user.uses(&prefix)?;
-    user.compiles_against(&prefix)?;
+    works(user, &prefix)?;
+    has_headers(user, &prefix)?;
     let read = |path| fs::read_to_string(prefix.join(path)).context(path);
     ensure!(read("share/doc/kernscope/LICENSE")?.contains("Apache License"));
     ensure!(read("share/man/man1/kernscope.1")?.contains(r"kernscope\-trace(1)"));
@@ -71,8 +66,8 @@ fn wheel(user: &User, shell: &Shell, wheel: &Path) -> Result<()> {
     cmd!(shell, "python -m venv --without-pip {prefix}").quiet().run()?;
     let install = ["install", "--quiet", "--no-index", "--disable-pip-version-check"];
     cmd!(shell, "python -m pip --python {prefix} {install...} {wheel}").run()?;
-    user.uses(&prefix)?;
-    user.compiles_against(&prefix)
+    works(user, &prefix)?;
+    has_headers(user, &prefix)
 }
 
 /// Of the last commit. Cargo's copy of the sources is gone before the tool is used.
@@ -100,7 +95,7 @@ fn cargo_install(user: &User, workspace: &Workspace) -> Result<()> {
     let commit = cmd!(shell, "git rev-parse --short=12 HEAD").read()?;
     let version = user.run([prefix.join("bin/kernscope").into(), "--version".into()])?;
     ensure!(version.matches(&commit).count() == 2, "{version} is not of {commit}");
-    user.uses(&prefix)
+    works(user, &prefix)
 }
 
 /// The controller and the program both start through the old loader, on its libraries alone.
@@ -110,137 +105,67 @@ fn old_glibc(user: &User, platform: &Platform, executable: &Path) -> Result<()> 
     cmd!(shell, "cp -R {libraries} {system}").quiet().run()?;
     let kernscope = user.root.path().join("kernscope");
     shell.copy_file(executable, &kernscope)?;
+    let loader = system.join(loader.file_name().unwrap_or_default());
+    let path = env::join_paths([&system, &user.device])?;
     let on_old_glibc = |program: PathBuf| {
-        let loader = system.join(loader.file_name().unwrap_or_default());
-        let path = env::join_paths([&system, &user.device])?;
-        anyhow::Ok(vec![loader.into(), "--library-path".into(), path, program.into()])
+        vec![loader.clone().into(), "--library-path".into(), path.clone(), program.into()]
     };
-    let version = user.run(on_old_glibc(user.device.join("glibc_version"))?)?;
+    let version = user.run(on_old_glibc(user.device.join("glibc_version")))?;
     ensure!(version.trim() == GLIBC, "that is glibc {version}");
-    let kernscope = on_old_glibc(kernscope)?;
-    user.profiles_the_example(&kernscope, &on_old_glibc(user.device.join("ascend_add"))?)?;
-    let by_dlsym = on_old_glibc(user.device.join("by_dlsym"))?;
-    let report = user.records(&kernscope, &["trace"], &by_dlsym, "ok 53\n")?;
+    profiles_the_examples(user, &on_old_glibc(kernscope), &|name| {
+        on_old_glibc(user.device.join(name))
+    })
+}
+
+fn works(user: &User, prefix: &Path) -> Result<()> {
+    let kernscope = [prefix.join("bin/kernscope").into()];
+    profiles_the_examples(user, &kernscope, &|name| vec![user.device.join(name).into()])?;
+    // For this, kernscope starts itself again.
+    let replayed = user.run(line(&kernscope, &["replay", "--format=json", RUNS]))?;
+    ensure!(serde_json::from_str::<Value>(&replayed)?["right"] == true, "{replayed}");
+    Ok(())
+}
+
+fn profiles_the_examples(
+    user: &User,
+    kernscope: &[OsString],
+    program: &dyn Fn(&str) -> Vec<OsString>,
+) -> Result<()> {
+    let record = |mode: &[&str], name, expected_output| {
+        // Each run has to bring its own library.
+        user.script(&format!("rm -rf '{RUNS}' \"$TMPDIR\"/*; test ! -w \"$HOME\""))?;
+        let options = [mode, &["--output", RUNS, "--"]].concat();
+        let output = user.run(line(kernscope, &options).chain(program(name)))?;
+        ensure!(output == expected_output, "{name} printed {output}");
+        let report = user.run(line(kernscope, &["report", "--format=json", RUNS]))?;
+        let report: Value = serde_json::from_str(&report)?;
+        ensure!(report["lost"] == 0 && report["partial"] == false, "{report}");
+        Ok(report)
+    };
+    let report = record(&["trace"], "by_dlsym", "ok 53\n")?;
     let expected = json!({"dlsym_acl": 1, "dlsym_impl": 1, "dlsym_rts": 1});
     ensure!(launches(&report) == expected, "{report}");
+    let report = record(&["trace"], "ascend_add", EXAMPLE_OUTPUT)?;
+    ensure!(launches(&report) == json!({"add_custom": 1, "accumulate": 20}), "{report}");
+    let profile = ["profile", "--capture", "--kernel-name=accumulate"];
+    let report = record(&profile, "ascend_add", EXAMPLE_OUTPUT)?;
+    ensure!(report["profiles"][0]["replayed"] == true, "{report}");
+    let page = user.run(line(kernscope, &["report", "--format=html", RUNS]))?;
+    ensure!(page.contains("accumulate"), "the page lacks the kernel");
     Ok(())
+}
+
+fn has_headers(user: &User, prefix: &Path) -> Result<()> {
+    let source = "printf '#include <%s.h>\\n' kernscope kernscope_plugin";
+    let script = format!("{source} | cc -fsyntax-only -I '{}/include' -xc -", prefix.display());
+    user.script(&script).map(drop)
+}
+
+fn line(program: &[OsString], words: &[&str]) -> impl Iterator<Item = OsString> {
+    program.iter().cloned().chain(words.iter().map(OsString::from))
 }
 
 fn launches(report: &Value) -> Value {
     let kernels = report["kernels"].as_array().into_iter().flatten();
     kernels.map(|it| (it["name"].as_str().unwrap_or_default(), it["launches"].clone())).collect()
-}
-
-/// Whoever runs this, or `nobody` in the place of root.
-struct User {
-    root: TempDir,
-    /// The working directory.
-    desk: PathBuf,
-    /// The software device, and programs for it.
-    device: PathBuf,
-}
-
-impl User {
-    fn new(platform: &Platform) -> Result<Self> {
-        let root = tempfile::tempdir()?;
-        let [desk, device] = ["my work", "my device"].map(|it| root.path().join(it));
-        let folders = [("", 0o755), ("home", 0o555), ("tmp", 0o1777), ("my work", 0o777)];
-        for (name, mode) in folders.into_iter().chain([("my device", 0o755)]) {
-            fs::create_dir_all(root.path().join(name))?;
-            fs::set_permissions(root.path().join(name), Permissions::from_mode(mode))?;
-        }
-
-        let shell = platform.compiling()?;
-        let softnpu = Softnpu::build_in(&shell, &platform.test_folder()?)?;
-        for folder in env::split_paths(&softnpu.library_path(&Runtime::StandIn)?) {
-            let files = shell.read_dir(folder)?;
-            for library in files.iter().filter(|it| it.extension().is_some_and(|it| it == "so")) {
-                shell.copy_file(library, &device)?;
-            }
-        }
-        let (cc, flags) = (shell.var("CC")?, &softnpu.compile_flags());
-        for source in [
-            "examples/ascend_add.c",
-            "tests/programs/ascend/by_dlsym.c",
-            "tests/programs/glibc_version.c",
-        ] {
-            let program = device.join(Path::new(source).file_stem().unwrap_or_default());
-            cmd!(shell, "{cc} {source} -o {program} -Wl,--as-needed {flags...}").quiet().run()?;
-        }
-        Ok(Self { root, desk, device })
-    }
-
-    /// Gives the output of a command that has to succeed.
-    fn run(&self, words: impl IntoIterator<Item = OsString>) -> Result<String> {
-        let mut words = words.into_iter();
-        let mut command = Command::new(words.next().context("no command")?);
-        command.args(words).current_dir(&self.desk).env_clear().env("PATH", "/usr/bin:/bin");
-        command.env("HOME", self.root.path().join("home"));
-        command.env("TMPDIR", self.root.path().join("tmp")).env("LD_LIBRARY_PATH", &self.device);
-        if rustix::process::geteuid().is_root() {
-            command.uid(NOBODY).gid(NOBODY);
-        }
-        let output = command.output().with_context(|| format!("{command:?}"))?;
-        ensure!(
-            output.status.success(),
-            "{command:?}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(String::from_utf8(output.stdout)?)
-    }
-
-    fn script(&self, text: &str) -> Result<String> {
-        self.run(["bash", "-ec", text].map(OsString::from))
-    }
-
-    /// Gives the report of the run.
-    fn records(
-        &self,
-        kernscope: &[OsString],
-        mode: &[&str],
-        program: &[OsString],
-        expected_output: &str,
-    ) -> Result<Value> {
-        self.script("rm -rf 'my runs'; test ! -w \"$HOME\"")?;
-        let output = self.run(
-            line(kernscope, &[mode, &["--output=my runs", "--"]].concat()).chain(program.to_vec()),
-        )?;
-        ensure!(output == expected_output, "the program printed {output}");
-        let report = self.run(line(kernscope, &["report", "--format=json", "my runs"]))?;
-        let report: Value = serde_json::from_str(&report)?;
-        ensure!(report["lost"] == 0 && report["partial"] == false, "{report}");
-        Ok(report)
-    }
-
-    fn profiles_the_example(&self, kernscope: &[OsString], example: &[OsString]) -> Result<()> {
-        let report = self.records(kernscope, &["trace"], example, EXAMPLE_OUTPUT)?;
-        ensure!(launches(&report) == json!({"add_custom": 1, "accumulate": 20}), "{report}");
-        let profile = ["profile", "--capture", "--kernel-name=accumulate"];
-        let report = self.records(kernscope, &profile, example, EXAMPLE_OUTPUT)?;
-        ensure!(report["profiles"][0]["replayed"] == true, "{report}");
-        self.run(line(kernscope, &["report", "-o", "my runs/my page.html", "my runs"]))?;
-        ensure!(fs::read_to_string(self.desk.join("my runs/my page.html"))?.contains("accumulate"));
-        Ok(())
-    }
-
-    fn uses(&self, prefix: &Path) -> Result<()> {
-        let kernscope = [prefix.join("bin/kernscope").into()];
-        // Each installation has to bring its own library.
-        self.script("rm -rf \"$TMPDIR\"/*")?;
-        self.profiles_the_example(&kernscope, &[self.device.join("ascend_add").into()])?;
-        // For this, kernscope starts itself again.
-        let replayed = self.run(line(&kernscope, &["replay", "--format=json", "my runs"]))?;
-        ensure!(serde_json::from_str::<Value>(&replayed)?["right"] == true, "{replayed}");
-        Ok(())
-    }
-
-    fn compiles_against(&self, prefix: &Path) -> Result<()> {
-        let script = "printf '#include <%s.h>\\n' kernscope kernscope_plugin | cc -fsyntax-only -I \"$0\" -xc -";
-        let words = ["bash", "-ec", script].map(OsString::from);
-        self.run(words.into_iter().chain(iter::once(prefix.join("include").into()))).map(drop)
-    }
-}
-
-fn line<'a>(program: &'a [OsString], words: &'a [&str]) -> impl Iterator<Item = OsString> {
-    program.iter().cloned().chain(words.iter().map(OsString::from))
 }

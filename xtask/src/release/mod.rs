@@ -5,3 +5,4 @@ pub mod audit;
 pub mod dist;
 pub mod install_test;
 mod platform;
+mod user;
