@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 
 use parking_lot::RwLock;
 use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
-use rustix::mm::{MapFlags, ProtFlags, mmap, mmap_anonymous, munmap};
+use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_fixed, munmap};
 
 use crate::bus::Address;
 use crate::settings::SETTINGS;
@@ -87,12 +87,12 @@ pub fn export(start: Address) -> Option<String> {
     if file.is_none() {
         let shared = memfd_create("softnpu", MemfdFlags::CLOEXEC).ok()?;
         ftruncate(&shared, *size as u64).ok()?;
-        let mut contents = vec![0u8; *size];
-        Address(contents.as_mut_ptr() as usize).copy_from(start, *size);
-        let flags = MapFlags::SHARED | MapFlags::FIXED;
-        // SAFETY: replaces exactly a mapping of this module's, which then gets its contents back.
-        unsafe { mmap(start.0 as _, *size, READ_WRITE, flags, &shared, 0) }.ok()?;
-        start.set_bytes(&contents);
+        // SAFETY: a new mapping, at an address that the kernel chooses.
+        let copy = unsafe { mmap(null_mut(), *size, READ_WRITE, MapFlags::SHARED, &shared, 0) };
+        let copy = copy.ok()?;
+        Address(copy as usize).copy_from(start, *size);
+        // SAFETY: replaces exactly a mapping of this module's, by one with the same contents.
+        unsafe { mremap_fixed(copy, *size, *size, MremapFlags::MAYMOVE, start.0 as _) }.ok()?;
         *file = Some(shared);
     }
     Some(format!("/proc/{}/fd/{}", std::process::id(), file.as_ref()?.as_raw_fd()))

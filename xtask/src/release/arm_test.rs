@@ -25,6 +25,8 @@ const ON_SOFTNPU: [&str; 7] = [
     "a_programs_own_workers",
     "in_a_range_each_launch_finds_the_cache",
 ];
+/// These need orphans to pass to the controller, which QEMU refuses.
+const LEFT_OUT: [&str; 1] = ["--skip=kill_comes_once_every_collecting_device_has_finished"];
 
 pub fn run(workspace: &Workspace, build: Build, filters: &[String]) -> Result<()> {
     let platform = Platform::new(workspace, "aarch64")?;
@@ -41,7 +43,7 @@ pub fn run(workspace: &Workspace, build: Build, filters: &[String]) -> Result<()
         [] => ON_SOFTNPU.into(),
         given => Vec::from_iter(given.iter().map(String::as_str)),
     };
-    Ok(cmd!(shell, "proot -q {emulator} {suite} {filters...}")
+    Ok(cmd!(shell, "proot -q {emulator} {suite} {LEFT_OUT...} {filters...}")
         .env("KERNSCOPE_TEST_BUILD", tested)
         .env("CARGO_MANIFEST_DIR", shell.current_dir().join("crates/cli"))
         .run()?)

@@ -69,9 +69,9 @@ impl<'a> Platform<'a> {
     pub fn compiling(&self) -> Result<Shell> {
         let (shell, cc) = (self.shell.clone(), self.test_folder()?.join("cc"));
         let target = format!("{}-linux-gnu.{GLIBC}", self.architecture);
-        let script = format!(
-            "#!/bin/sh\nexec cargo-zigbuild zig cc -- -target {target} -fno-sanitize=all \"$@\"\n"
-        );
+        let as_gcc = "-fno-sanitize=all -Wl,--no-gc-sections";
+        let script =
+            format!("#!/bin/sh\nexec cargo-zigbuild zig cc -- -target {target} {as_gcc} \"$@\"\n");
         fs::write(&cc, script)?;
         fs::set_permissions(&cc, Permissions::from_mode(0o755))?;
         let linker =
