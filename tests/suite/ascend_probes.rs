@@ -21,10 +21,10 @@ const SLOT_BYTES: u64 = (100 << 20) + 64;
 const BLOCKS: &str = "function: probed\nstart addr: 0x0\nBBB id:0 Offset: 0x0 end: 0x4\nBBB id:1 Offset: 0x8 end: 0x14\n";
 
 /// An installation, with the scripts that its probes play.
-struct Cann(TempDir);
+pub struct Cann(pub TempDir);
 
 impl Cann {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let cann = Self(tempfile::tempdir().unwrap());
         let probes = format!("-DPROBES=\"{}\"", compile_c(PLUGIN, "probes.o", &["-c"]).display());
         let plugin =
@@ -376,6 +376,21 @@ fn a_kernel_s_timestamps_get_their_names() {
         fs::write(desk.path("names.json"), content).unwrap();
         let refused = desk.op("--custom-input=names.json ./app");
         assert!(refused.status == 2 && refused.stderr.contains(cause), "{refused:?}");
+    }
+}
+
+#[test]
+fn an_mc2_operator_has_the_tracks_of_both_halves() {
+    for runtime in runtimes() {
+        let desk = Desk::with(crate::ascend_profile::program("mc2").on(&runtime));
+        fs::write(desk.path("names.json"), "{}").unwrap();
+        let options = "--replay-mode=application --repeat=2 --custom-input=names.json";
+        desk.succeeds(&format!("{options} --aic-metrics=BasicInfo --kernel-name=second ./app"));
+        let profile = &report(desk.folder.path())["profiles"][0];
+        let mut spans = table(profile, "timeline", &["name", "duration_ns"]);
+        spans.as_array_mut().unwrap().sort_by_key(|it| it[0].to_string());
+        let (core, cpu) = (&profile["duration_ns"], &spans[1][1]);
+        assert_eq!(spans, json!([["AI_CORE", core], ["AI_CPU", cpu], ["TaskExecute", cpu]]));
     }
 }
 

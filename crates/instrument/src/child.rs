@@ -48,7 +48,23 @@ impl fmt::Display for Ending {
 }
 
 pub fn run(command: &mut Command) -> Ending {
-    start(command, Stdio::null()).map_or_else(Ending::NotStarted, |mut child| wait(&mut child))
+    run_within(command, limit())
+}
+
+/// Returns even if the child is stuck in a driver, where no signal ends it.
+pub fn run_within(command: &mut Command, limit: Duration) -> Ending {
+    let mut child = match start(command, Stdio::null()) {
+        Ok(child) => child,
+        Err(cause) => return Ending::NotStarted(cause),
+    };
+    let (group, (ended, ending)) = (Pid::from_child(&child), mpsc::channel());
+    thread::spawn(move || ended.send(child.wait()));
+    let Ok(status) = ending.recv_timeout(limit) else {
+        let _ = kill_process_group(group, Signal::KILL);
+        let _ = ending.recv_timeout(Duration::from_secs(2));
+        return Ending::TimedOut(limit);
+    };
+    status.map_or_else(Ending::NotStarted, Ending::Exited)
 }
 
 /// In a process group of its own, so that the limit also ends what it has started.
