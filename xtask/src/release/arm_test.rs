@@ -43,7 +43,8 @@ pub fn run(workspace: &Workspace, build: Build, filters: &[String]) -> Result<()
         [] => ON_SOFTNPU.into(),
         given => Vec::from_iter(given.iter().map(String::as_str)),
     };
-    Ok(cmd!(shell, "proot -q {emulator} {suite} {LEFT_OUT...} {filters...}")
+    let old_kernel = workspace.compile_c("xtask/old_kernel.c", "old_kernel", &[])?;
+    Ok(cmd!(shell, "{old_kernel} proot -q {emulator} {suite} {LEFT_OUT...} {filters...}")
         .env("KERNSCOPE_TEST_BUILD", tested)
         .env("CARGO_MANIFEST_DIR", shell.current_dir().join("crates/cli"))
         .run()?)
