@@ -38,13 +38,14 @@ pub fn run(workspace: &Workspace, build: Build, filters: &[String]) -> Result<()
     let tested = shell.create_dir(folder.join("tested"))?;
     shell.copy_file(release.executable, &tested)?;
 
-    let (suite, emulator) = (build_suite(workspace)?, platform.emulator()?.join(OsStr::new(" ")));
+    let old_kernel = workspace.compile_c("xtask/old_kernel.c", "old_kernel", &[])?;
+    let emulator = [vec![old_kernel.into()], platform.emulator()?].concat().join(OsStr::new(" "));
+    let suite = build_suite(workspace)?;
     let filters = match filters {
         [] => ON_SOFTNPU.into(),
         given => Vec::from_iter(given.iter().map(String::as_str)),
     };
-    let old_kernel = workspace.compile_c("xtask/old_kernel.c", "old_kernel", &[])?;
-    Ok(cmd!(shell, "{old_kernel} proot -q {emulator} {suite} {LEFT_OUT...} {filters...}")
+    Ok(cmd!(shell, "proot -q {emulator} {suite} {LEFT_OUT...} {filters...}")
         .env("KERNSCOPE_TEST_BUILD", tested)
         .env("CARGO_MANIFEST_DIR", shell.current_dir().join("crates/cli"))
         .run()?)
