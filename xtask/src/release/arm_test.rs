@@ -25,8 +25,18 @@ const ON_SOFTNPU: [&str; 7] = [
     "a_programs_own_workers",
     "in_a_range_each_launch_finds_the_cache",
 ];
-/// These need orphans to pass to the controller, which QEMU refuses.
-const LEFT_OUT: [&str; 1] = ["--skip=kill_comes_once_every_collecting_device_has_finished"];
+const LEFT_OUT: [&str; 6] = [
+    // QEMU does not let the controller adopt orphans.
+    "kill_comes_once_every_collecting_device_has_finished",
+    // Under QEMU, `posix_spawn` succeeds for a program that is missing.
+    "bad_command_lines_and_missing_simulators_are_named",
+    // PRoot replaces `LD_LIBRARY_PATH` for the native shell that starts these programs.
+    "processes_stream_apart_and_mixed_files_are_reported",
+    "the_program_finds_the_simulator_set_up",
+    "a_programs_own_workers_are_told_apart",
+    // It needs OpenCL too.
+    "the_console_has_the_lines_that_scripts_match",
+];
 
 pub fn run(workspace: &Workspace, build: Build, filters: &[String]) -> Result<()> {
     let platform = Platform::new(workspace, "aarch64")?;
@@ -45,7 +55,8 @@ pub fn run(workspace: &Workspace, build: Build, filters: &[String]) -> Result<()
         [] => ON_SOFTNPU.into(),
         given => Vec::from_iter(given.iter().map(String::as_str)),
     };
-    Ok(cmd!(shell, "proot -q {emulator} {suite} {LEFT_OUT...} {filters...}")
+    let left_out = LEFT_OUT.map(|name| format!("--skip={name}"));
+    Ok(cmd!(shell, "proot -q {emulator} {suite} {left_out...} {filters...}")
         .env("KERNSCOPE_TEST_BUILD", tested)
         .env("CARGO_MANIFEST_DIR", shell.current_dir().join("crates/cli"))
         .run()?)
