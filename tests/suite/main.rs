@@ -13,6 +13,7 @@ mod device_config;
 mod diff;
 mod doctor;
 mod exports;
+mod faults;
 mod harness;
 mod hazards;
 mod interruptions;

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{env, path};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,6 +17,8 @@ use crate::say;
 static LIBRARY: &[u8] = include_bytes!(env!("KERNSCOPE_EMBEDDED_LIBRARY"));
 
 const FOLDER_VARIABLE: &str = "KERNSCOPE_CACHE_DIR";
+/// What root appears as inside a user namespace, and on some network file systems.
+const UNMAPPED_USER: u32 = 65534;
 
 /// The library's revision is read from its bytes, since it may have been built elsewhere.
 pub fn version() -> String {
@@ -78,6 +81,10 @@ fn publish(file: &Path, bytes: &[u8], mode: u32) -> Result<()> {
 
 /// The file stays, named by its content, for workers that start late and for the next run.
 fn install() -> Result<PathBuf> {
+    static INSTALLED: OnceLock<PathBuf> = OnceLock::new();
+    if let Some(file) = INSTALLED.get() {
+        return Ok(file.clone());
+    }
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let private = format!("kernscope-{}", rustix::process::geteuid().as_raw());
     let folders = match variable(FOLDER_VARIABLE) {
@@ -92,7 +99,7 @@ fn install() -> Result<PathBuf> {
     let mut failures = String::new();
     for folder in folders.into_iter().flatten() {
         match install_in(&folder) {
-            Ok(file) => return Ok(file),
+            Ok(file) => return Ok(INSTALLED.get_or_init(|| file).clone()),
             Err(cause) => failures += &format!("{}: {cause}; ", folder.display()),
         }
     }
@@ -103,6 +110,13 @@ fn install_in(folder: &Path) -> Result<PathBuf> {
     let folder = path::absolute(folder)?;
     let special = folder.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte));
     ensure!(!special, "LD_PRELOAD cannot hold a space, a colon or a dollar sign");
+    // The owner of a folder on the way could swap ours. Under `sudo`, HOME may be such a one.
+    let existing = folder.ancestors().find_map(|it| it.canonicalize().ok()).unwrap_or_default();
+    for above in folder.ancestors().skip(1).chain(existing.ancestors()) {
+        let owner = fs::symlink_metadata(above).map_or(0, |it| it.uid());
+        let is_trusted = [0, UNMAPPED_USER, rustix::process::geteuid().as_raw()].contains(&owner);
+        ensure!(is_trusted, "{} belongs to user {owner}", above.display());
+    }
     DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
     let (link, metadata) = (fs::symlink_metadata(&folder)?, fs::metadata(&folder)?);
     let ours = [link.uid(), metadata.uid()] == [rustix::process::geteuid().as_raw(); 2];

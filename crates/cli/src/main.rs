@@ -15,6 +15,7 @@ mod job;
 mod library;
 mod manuals;
 mod on_demand;
+mod preloading;
 mod probes;
 mod profile;
 mod program;

@@ -1,7 +1,7 @@
 //! Answers the requests of the program's processes, with a thread for each connection.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Arc;
 use std::thread;
@@ -17,9 +17,10 @@ use protocol::socket::{self, Connection};
 use store::simulator::{LogWriter, Spool};
 use store::{Entry, Process, RunFolder};
 
-use crate::drain::Source;
+use crate::drain::{GIVEN_UP_ON, Source};
 use crate::keeper::Keeper;
 use crate::policy::Policy;
+use crate::processes;
 use crate::profiles::Profiles;
 use crate::recorder::Recorder;
 use crate::remote::{Remote, Switches};
@@ -44,7 +45,8 @@ pub(crate) struct Shared {
     keeper: Keeper,
     on_all_finished: Box<dyn Fn() + Send + Sync>,
     pub state: Mutex<State>,
-    source_ended: Condvar,
+    /// Told when a source ends, or a request is off the books.
+    settled: Condvar,
     /// Apart from the state, since its steps copy files.
     simulator: Mutex<Simulator>,
 }
@@ -53,11 +55,30 @@ pub(crate) struct Shared {
 pub(crate) struct State {
     policy: Arc<Policy>,
     closing: bool,
+    /// How many [`Pending`] there are.
+    pending: usize,
     part_count: u32,
     pub sources: HashMap<u32, Arc<Source>>,
     pub profiles: Profiles,
     pub switches: Switches,
     problems: Vec<String>,
+}
+
+/// Keeps the run open, for a request that may have something to add to it.
+struct Pending(Arc<Shared>);
+
+impl Pending {
+    fn new(shared: &Arc<Shared>) -> Self {
+        shared.state.lock().pending += 1;
+        Self(shared.clone())
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        self.0.state.lock().pending -= 1;
+        self.0.settled.notify_all();
+    }
 }
 
 impl Endpoint {
@@ -67,6 +88,14 @@ impl Endpoint {
 
     pub fn named(name: String) -> io::Result<Self> {
         Ok(Self { listener: socket::listen(&name)?, name })
+    }
+
+    /// From now on the listener gives what was queued, and then errors.
+    fn close(&self) {
+        let _ = self.listener.set_nonblocking(true);
+        // In some sandboxes, only a connection wakes the thread that accepts.
+        let _ = self.listener.local_addr().and_then(|it| UnixStream::connect_addr(&it));
+        let _ = rustix::net::shutdown(&self.listener, rustix::net::Shutdown::Both);
     }
 }
 
@@ -79,7 +108,7 @@ impl Collector {
         instrumenter: Arc<Instrumenter>,
         on_all_finished: impl Fn() + Send + Sync + 'static,
     ) -> Self {
-        let (state, source_ended) = Default::default();
+        let (state, settled) = Default::default();
         let on_all_finished = Box::new(on_all_finished);
         let keeper = Keeper::new(run.path().into(), instrumenter.voice());
         let simulator = settings.profile.as_ref().and_then(|it| it.simulator.clone());
@@ -91,7 +120,7 @@ impl Collector {
             keeper,
             on_all_finished,
             state,
-            source_ended,
+            settled,
             simulator,
         });
         Self { endpoint, shared }
@@ -112,14 +141,14 @@ impl Collector {
     }
 
     pub fn serve(&self) -> io::Result<()> {
-        let (listener, shared) = (self.endpoint.listener.try_clone()?, self.shared.clone());
+        let (listener, backlog) = (self.endpoint.listener.try_clone()?, Pending::new(&self.shared));
         let accept = move || {
-            for stream in listener.incoming().take_while(|_| !shared.state.lock().closing) {
-                let server = shared.clone();
-                let spawned = stream
-                    .and_then(|stream| thread::Builder::new().spawn(move || server.answer(stream)));
-                if let Err(cause) = spawned {
-                    shared.problem(format!("a process could not be served: {cause}"));
+            let shared = &backlog.0;
+            for stream in listener.incoming() {
+                if stream.is_err() && shared.state.lock().closing {
+                    break;
+                } else if let Err(cause) = stream.and_then(|it| shared.accept(it)) {
+                    shared.unserved(cause);
                     thread::sleep(Duration::from_millis(10));
                 }
             }
@@ -134,28 +163,44 @@ impl Collector {
 
     /// Stores all that has been published, and returns what kept data out of the run.
     pub fn finish(self) -> Vec<String> {
+        self.shared.state.lock().closing = true;
+        self.endpoint.close();
         let mut state = self.shared.state.lock();
-        state.closing = true;
-        // This ends the thread that accepts, and so frees the name for the next controller.
-        let _ = rustix::net::shutdown(&self.endpoint.listener, rustix::net::Shutdown::Both);
         state.sources.values().for_each(|source| source.stop());
-        self.shared.source_ended.wait_while(&mut state, |state| !state.sources.is_empty());
+        self.shared.settled.wait_while(&mut state, |it| it.pending > 0 || !it.sources.is_empty());
         self.shared.keeper.close();
         std::mem::take(&mut state.problems)
     }
 }
 
 impl Shared {
-    fn answer(&self, stream: UnixStream) {
-        match Connection::with_same_user(stream).and_then(|connection| self.dispatch(connection)) {
-            // A process that is killed in the middle of a request has lost nothing that it made.
-            Err(cause) if peer_is_gone(&cause) => {}
-            Err(cause) => self.problem(format!("a process could not be served: {cause}")),
-            Ok(()) => {}
+    fn accept(self: &Arc<Self>, stream: UnixStream) -> io::Result<()> {
+        match Connection::with_same_user(stream)? {
+            Ok(connection) => {
+                let (shared, pending) = (self.clone(), Pending::new(self));
+                thread::Builder::new().spawn(move || shared.answer(connection, pending))?;
+            }
+            Err(stranger) if processes::is_descendant(stranger.pid) => self.unserved(stranger),
+            // Anyone can see the socket's name, and must not be able to mark the run.
+            Err(_) => {}
+        }
+        Ok(())
+    }
+
+    fn answer(&self, connection: Connection, pending: Pending) {
+        let mut pending = Some(pending);
+        // A process that is killed in the middle of a request has lost nothing that it made.
+        match self.dispatch(connection, &mut pending) {
+            Err(cause) if !peer_is_gone(&cause) => self.unserved(cause),
+            _ => {}
         }
     }
 
-    fn dispatch(&self, mut connection: Connection) -> io::Result<()> {
+    fn dispatch(
+        &self,
+        mut connection: Connection,
+        pending: &mut Option<Pending>,
+    ) -> io::Result<()> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let pid = connection.peer_pid;
         let reply = match connection.receive()? {
@@ -170,8 +215,13 @@ impl Shared {
             }
             Request::Probe => {
                 let job = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
-                return connection
-                    .send(&Reply::Done, Some(self.instrumenter.answer(&job.into())?.as_fd()));
+                // Its tools may run for minutes, which is too long to wait for a program that has ended.
+                if self.state.lock().closing {
+                    return connection.send(&Reply::Refused, None);
+                }
+                *pending = None;
+                let answer = self.instrumenter.answer(&job.into())?;
+                return connection.send(&Reply::Done, Some(answer.as_fd()));
             }
             Request::Keep => {
                 let given = connection.descriptor.take().ok_or(io::ErrorKind::InvalidData)?;
@@ -182,7 +232,12 @@ impl Shared {
                 let (profile, folder, written) =
                     self.state.lock().profiles.start(&self.run, pid, (part, device), text(&kernel));
                 self.check(written);
-                Reply::OutputPath { profile, folder }
+                let sent = connection.send(&Reply::OutputPath { profile, folder }, None);
+                if sent.is_err() {
+                    let removed = self.state.lock().profiles.finish(&self.run, profile, None, None);
+                    self.check(removed);
+                }
+                return sent;
             }
             Request::Collected { profile, measurement } => {
                 let probed = self.instrumenter.take(profile);
@@ -203,18 +258,24 @@ impl Shared {
                 self.update_progress(|profiles| profiles.device_finished((part, device)));
                 Reply::Done
             }
+            Request::GaveUp => Reply::Refused,
         };
         connection.send(&reply, None)
     }
 
-    fn record(&self, connection: Connection, process: Process, is_rank: bool) -> io::Result<()> {
+    fn record(
+        &self,
+        mut connection: Connection,
+        process: Process,
+        is_rank: bool,
+    ) -> io::Result<()> {
         let (arena, memory) = Mapping::create()?;
         let source = Arc::new(Source::new(process.pid, arena));
         let Some(part) = self.admit(&source) else {
-            return connection.send(&Reply::Refused, None);
+            return self.greet(&mut connection, &Reply::Refused, None);
         };
         let welcome = Reply::Welcome { part, settings: self.settings.clone() };
-        let sent = connection.send(&welcome, Some(memory.as_fd()));
+        let sent = self.greet(&mut connection, &welcome, Some(memory.as_fd()));
         drop((connection, memory));
 
         let mut recorder =
@@ -227,8 +288,22 @@ impl Shared {
 
         self.update_progress(|profiles| profiles.part_ended(part));
         self.state.lock().sources.remove(&part);
-        self.source_ended.notify_all();
+        self.settled.notify_all();
         sent
+    }
+
+    /// A process that has given up on its hello has no arena in which to say so.
+    fn greet(
+        &self,
+        to: &mut Connection,
+        reply: &Reply,
+        arena: Option<BorrowedFd>,
+    ) -> io::Result<()> {
+        to.send(reply, arena).inspect_err(|_| {
+            if matches!(to.receive(), Ok(Request::GaveUp)) {
+                self.problem(GIVEN_UP_ON.into());
+            }
+        })
     }
 
     fn policy(&self) -> Arc<Policy> {
@@ -263,6 +338,10 @@ impl Shared {
         if let Err(cause) = result {
             self.problem(cause.to_string());
         }
+    }
+
+    fn unserved(&self, cause: impl std::fmt::Display) {
+        self.problem(format!("a process could not be served: {cause}"));
     }
 
     fn problem(&self, problem: String) {

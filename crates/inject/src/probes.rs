@@ -6,9 +6,9 @@ use std::os::fd::AsFd;
 
 use protocol::bulk::Block;
 use protocol::keep::Keep;
-use protocol::packet::{Reply, Request};
-use protocol::probes::{Job, PATIENCE};
-use protocol::socket::Connection;
+use protocol::packet::Request;
+use protocol::probes::Job;
+use protocol::socket::Answer;
 use protocol::{DeserializeOwned, bulk};
 
 use crate::session::Session;
@@ -47,24 +47,16 @@ pub fn submit_and<T: DeserializeOwned>(
     job: &Job,
     meanwhile: impl FnOnce(),
 ) -> Option<T> {
-    let connection = ask(session, &Request::Probe, bulk::write(job).ok()?)?;
-    meanwhile();
-    answer(connection)
+    let job = bulk::write(job).ok()?;
+    answer(session.request_with(&Request::Probe, Some(job.as_fd()), meanwhile))
 }
 
 fn exchange<T: DeserializeOwned>(session: &Session, request: &Request, value: File) -> Option<T> {
-    answer(ask(session, request, value)?)
+    answer(session.request_with(request, Some(value.as_fd()), || ()))
 }
 
-fn ask(session: &Session, request: &Request, value: File) -> Option<Connection> {
-    let connection = Connection::open(&session.socket_name).ok()?;
-    connection.send(request, Some(value.as_fd())).ok().map(|()| connection)
-}
-
-fn answer<T: DeserializeOwned>(mut connection: Connection) -> Option<T> {
-    connection.wait_up_to(PATIENCE).ok()?;
-    connection.receive::<Reply>().ok()?;
-    bulk::read(&connection.descriptor.take()?.into()).ok()
+fn answer<T: DeserializeOwned>(given: Option<Answer>) -> Option<T> {
+    bulk::read(&given?.1?.into()).ok()
 }
 
 pub fn directory() -> OsString {

@@ -19,6 +19,7 @@ pub mod record;
 pub mod ring;
 pub mod settings;
 pub mod socket;
+pub mod symbol;
 pub mod watch;
 
 /// What a ring is made of. `tests/ring_model.rs` builds the same ring on a model checker's atomics.

@@ -3,17 +3,21 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use protocol::rank::MOST_RANKS;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::dump::{self, Dump};
-use crate::error::{Error, Result, cannot, damaged};
+use crate::error::{Error, Result, TOO_MANY_RANKS, cannot, damaged};
+use crate::file::read_json;
 use crate::folder::create_folder;
 use crate::simulator::{self, Simulation};
 use crate::{
     Block, FORMAT, MANIFEST_FILE, Manifest, Member, PARTS_FOLDER, PROFILE_FILE, Part, Profile,
 };
+
+/// In a run, while a launch's files are in two folders.
+const MOVING_MARK: &str = ".moving";
 
 pub struct Run {
     pub path: PathBuf,
@@ -39,6 +43,16 @@ impl Run {
     /// `path` is as for [`Run::find`].
     pub fn open(path: &Path) -> Result<Self> {
         let (path, manifest) = Self::find(path)?;
+        match manifest.job_size {
+            Some(size) => {
+                let mut run = Self::new(path, manifest);
+                run.load_members(size).map(|()| run)
+            }
+            None => Ok(Self::new(path, manifest).with_own_files()),
+        }
+    }
+
+    pub(crate) fn new(path: PathBuf, manifest: Manifest) -> Self {
         let problems = match &manifest.outcome {
             Some(outcome) => outcome.problems.clone(),
             None => vec![
@@ -47,15 +61,24 @@ impl Run {
             ],
         };
         let (parts, profiles, members, simulations) = Default::default();
-        let mut run = Self { path, manifest, parts, profiles, members, simulations, problems };
-        if let Some(size) = run.manifest.job_size {
-            return run.load_members(size).map(|()| run);
+        Self { path, manifest, parts, profiles, members, simulations, problems }
+    }
+
+    pub(crate) fn with_own_files(mut self) -> Self {
+        let mut found = 0;
+        for result in [self.load_parts(), self.load_profiles()] {
+            let result = result.map(|count| found += count);
+            self.note(result);
         }
-        for result in [run.load_parts(), run.load_profiles()] {
-            run.note(result);
+        if let Some(all) = self.manifest.files.filter(|&all| found < all) {
+            self.problems
+                .push(format!("{} of its {all} parts and profiles went missing", all - found));
         }
-        run.load_simulations();
-        Ok(run)
+        self.load_simulations();
+        if self.path.join(MOVING_MARK).exists() {
+            self.problems.push("a launch's files are only half moved to their final folder".into());
+        }
+        self
     }
 
     /// All rows of all parts, in blocks ordered by their earliest device time.
@@ -89,11 +112,13 @@ impl Run {
     pub fn move_profile(&mut self, index: usize, folder: &Path) -> Result<()> {
         let (from, to) = (self.path.join(&self.profiles[index].0), self.path.join(folder));
         if from != to {
-            create_folder(&to)?;
+            let mark = self.path.join(MOVING_MARK);
+            create_folder(&to).and_then(|()| create_folder(&mark))?;
             for entry in children(&from)? {
                 fs::rename(&entry, to.join(entry.file_name().unwrap_or_default()))
                     .map_err(cannot("move", &entry))?;
             }
+            fs::remove_dir(&mark).map_err(cannot("remove", &mark))?;
             let _ = from.ancestors().try_for_each(fs::remove_dir);
             let old = std::mem::replace(&mut self.profiles[index].0, folder.into());
             self.simulations
@@ -104,9 +129,9 @@ impl Run {
         Ok(())
     }
 
-    fn load_parts(&mut self) -> Result<()> {
-        let files = children(&self.path.join(PARTS_FOLDER))?;
-        for file in files.into_iter().filter(|file| file.extension() == Some("part".as_ref())) {
+    /// Gives how many files there are.
+    fn load_parts(&mut self) -> Result<usize> {
+        for file in part_files(&self.path)? {
             let (part, result) = Part::open(file);
             self.parts.push(part);
             // The parts of an unclosed run are expected to stop short.
@@ -114,27 +139,23 @@ impl Run {
                 self.note(result);
             }
         }
-        Ok(())
+        Ok(self.parts.len())
     }
 
-    fn load_profiles(&mut self) -> Result<()> {
-        // A launch's folder is the run itself, or up to three levels below it.
-        let is_shown =
-            |it: &DirEntry| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".");
-        for entry in WalkDir::new(&self.path).max_depth(4).into_iter().filter_entry(is_shown) {
-            let file = entry.map_err(|cause| cannot("read", &self.path)(cause.into()))?.into_path();
-            if let Some(folder) = file.parent().filter(|_| file.ends_with(PROFILE_FILE)) {
-                let relative = folder.strip_prefix(&self.path).unwrap_or(folder).to_owned();
-                let result =
-                    read_json(&file).map(|profile| self.profiles.push((relative, profile)));
-                self.note(result);
-            }
+    /// Likewise.
+    fn load_profiles(&mut self) -> Result<usize> {
+        let files = profile_files(&self.path)?;
+        for file in &files {
+            let folder = file.strip_prefix(&self.path).ok().and_then(Path::parent);
+            let folder = folder.unwrap_or(Path::new("")).to_owned();
+            let result = read_json(file).map(|profile| self.profiles.push((folder, profile)));
+            self.note(result);
         }
         self.profiles.sort_by_key(|(_, profile)| profile.id);
         for (_, profile) in &mut self.profiles {
             profile.capture = crate::capture::of_profile(&self.path, profile.id, &profile.kernel);
         }
-        Ok(())
+        Ok(files.len())
     }
 
     /// Logs that were only analysed have their results in the run itself, and no profile.
@@ -152,6 +173,24 @@ impl Run {
     }
 }
 
+pub(crate) fn part_files(run: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = children(&run.join(PARTS_FOLDER))?;
+    files.retain(|file| file.extension() == Some("part".as_ref()));
+    Ok(files)
+}
+
+/// A launch's folder is the run itself, or up to three levels below it.
+pub(crate) fn profile_files(run: &Path) -> Result<Vec<PathBuf>> {
+    let is_shown =
+        |it: &DirEntry| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".");
+    let mut files = Vec::new();
+    for entry in WalkDir::new(run).max_depth(4).into_iter().filter_entry(is_shown) {
+        let file = entry.map_err(|cause| cannot("read", run)(cause.into()))?.into_path();
+        files.extend(Some(file).filter(|it| it.ends_with(PROFILE_FILE)));
+    }
+    Ok(files)
+}
+
 pub(crate) fn newest(parent: &Path) -> Result<PathBuf> {
     let is_run = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -166,7 +205,7 @@ pub(crate) fn newest(parent: &Path) -> Result<PathBuf> {
     runs.max_by_key(started).ok_or_else(|| Error::NoRun(parent.into()))
 }
 
-fn read_manifest(run: &Path) -> Result<Manifest> {
+pub(crate) fn read_manifest(run: &Path) -> Result<Manifest> {
     #[derive(Deserialize)]
     struct Version {
         format: u32,
@@ -174,13 +213,10 @@ fn read_manifest(run: &Path) -> Result<Manifest> {
     let file = run.join(MANIFEST_FILE);
     match read_json::<Version>(&file)?.format {
         found if found > FORMAT => Err(Error::NewerFormat { path: run.into(), found }),
-        _ => read_json(&file),
+        _ => Some(read_json::<Manifest>(&file)?)
+            .filter(|it| it.job_size <= Some(MOST_RANKS))
+            .ok_or_else(|| damaged(&file, TOO_MANY_RANKS)),
     }
-}
-
-pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = fs::read(path).map_err(cannot("read", path))?;
-    serde_json::from_slice(&bytes).map_err(|cause| damaged(path, cause))
 }
 
 pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>> {

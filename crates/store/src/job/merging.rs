@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use protocol::rank::{MOST_RANKS, RankSet};
+use protocol::rank::RankSet;
 
 use super::{MEMBER_PREFIX, Member, Membership};
 use crate::error::{Result, damaged};
-use crate::run::children;
+use crate::run::{children, read_manifest};
 use crate::{Manifest, Outcome, Run, Work};
 
 /// Sentences, each with the ranks that have it.
@@ -25,7 +25,7 @@ impl Run {
             shares.extend(opened.ok());
         }
         let absent = |rank: &u32| folders.binary_search_by_key(rank, |it| it.0).is_err();
-        let absent = RankSet::from_iter((0..size.min(MOST_RANKS)).filter(absent));
+        let absent = RankSet::from_iter((0..size).filter(absent));
 
         // Each clock goes by its lowest rank's reading, so that ranks which share it stay exact.
         let mut origins = HashMap::new();
@@ -77,7 +77,7 @@ impl Run {
     }
 
     fn open_share(folder: &Path) -> Result<(Membership, Self)> {
-        let share = Self::open(folder)?;
+        let share = Self::new(folder.into(), read_manifest(folder)?).with_own_files();
         let membership = share.manifest.member.clone().filter(|it| !it.readings.is_empty());
         Ok((membership.ok_or_else(|| damaged(folder, "it names no rank and clock"))?, share))
     }
