@@ -74,14 +74,14 @@ fn wheel(user: &User, shell: &Shell, wheel: &Path) -> Result<()> {
 fn cargo_install(user: &User, workspace: &Workspace) -> Result<()> {
     let (shell, prefix) = (&workspace.shell, user.desk.join("my cargo"));
     let name = format!("kernscope-install-test-{}", std::process::id());
-    let (clone, target) = (user.root.path().join(&name), &workspace.target);
+    // In a folder that is kept, cargo would take an earlier commit's crates for up to date.
+    let [clone, target] = [&name, "target"].map(|it| user.root.path().join(it));
     cmd!(shell, "git clone --quiet --bare . {clone}").quiet().run()?;
     let url = format!("file://{}", clone.display());
-    // The dependencies are those that the tests have built.
     let installed = cmd!(shell, "cargo install --locked --git {url} kernscope")
         .args(["--debug".as_ref(), "--target-dir".as_ref(), target.as_path()])
         .args(["--root".as_ref(), prefix.as_path()])
-        .envs(UNOPTIMISED.into_iter().filter(|it| it.0.contains("INJECT")))
+        .envs(UNOPTIMISED)
         .env_remove("KERNSCOPE_REVISION")
         .run();
     let cargo_home = PathBuf::from(shell.var("CARGO_HOME")?);
@@ -92,6 +92,7 @@ fn cargo_install(user: &User, workspace: &Workspace) -> Result<()> {
         }
     }
     installed?;
+    shell.remove_path(target)?;
     let commit = cmd!(shell, "git rev-parse --short=12 HEAD").read()?;
     let version = user.run([prefix.join("bin/kernscope").into(), "--version".into()])?;
     ensure!(version.matches(&commit).count() == 2, "{version} is not of {commit}");
