@@ -13,6 +13,7 @@ mod diff;
 mod doctor;
 mod job;
 mod library;
+mod manuals;
 mod on_demand;
 mod preloading;
 mod probes;
@@ -57,6 +58,8 @@ fn run() -> anyhow::Result<u8> {
         Command::ProbeControl { plugin, architecture, output } => {
             instrument::write_control_file(&plugin, &architecture, &output).map(|()| 0)
         }
+        Command::Completions { shell } => manuals::print_completions(shell).map(|()| 0),
+        Command::ManPages { folder } => manuals::write_man_pages(&folder).map(|()| 0),
         Command::Recompile { words } => instrument::recompile(&words).map(|()| 0),
         Command::Env(request) => on_demand::print_exports(&request).map(|()| 0),
         Command::Serve(request) => on_demand::serve(request).map(|()| 0),

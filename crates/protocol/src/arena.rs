@@ -28,11 +28,11 @@ pub struct Arena {
     pub profile_requests: AtomicU32,
     /// Goes up many times a second, unless the controller is stopped or gone.
     pub pulse: AtomicU32,
-    /// Launches and transfers whose record found no room.
     /// 1 more than a rank's exit status. It stays 0 if a signal ends the process.
     pub exit_code: AtomicU32,
     /// 1 more than the pulse at which the process last gave up waiting for a reply.
     pub stalled_at: AtomicU64,
+    /// Launches and transfers whose record found no room.
     pub dropped_launches: AtomicU64,
     pub dropped_transfers: AtomicU64,
     /// Written under a lock: definitions, and the records of threads without a private ring.
