@@ -12,7 +12,7 @@ use crate::simulator::results::write_core;
 const NOT_RUN: &[(&str, &str)] = &[
     ("cargo xtask ", "it would run these tests; `names` checks that the task exists"),
     ("KERNSCOPE_TEST_CANN=/path/to/lib cargo xtask ", "the same"),
-    ("cargo build --release", "it takes minutes"),
+    ("cargo install ", "it takes minutes; `cargo xtask test-install` installs from git"),
     ("PARSER=runs cargo fuzz ", "it needs cargo-fuzz, and ten minutes"),
 ];
 

@@ -70,6 +70,6 @@ pub fn each(bench: &mut Bench) -> Result<()> {
 /// The median leaves out the first round, which fills the caches.
 fn time(bench: &Bench, what: &str, command: impl Fn() -> Result<Command>) -> Result<()> {
     let rounds = (0..ROUNDS).map(|_| Ok(bench.measure(&mut command()?)?.wall_s));
-    figure(what, median(rounds.collect::<Result<_>>()?), "s");
+    figure(what, 1e3 * median(rounds.collect::<Result<_>>()?), "ms");
     Ok(())
 }

@@ -11,7 +11,7 @@ use crate::install;
 
 const KERNELS: &str = "tests/programs/kernels/counted.cl";
 const PRODUCT: &str = "product 256x256 16x16 f65536 f65536 f65536 256";
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 7;
 
 /// Short kernels show the cost of the flush.
 const OTHERS: [&str; 5] = [
@@ -34,7 +34,7 @@ pub fn beside_oclgrind(bench: &mut Bench) -> Result<()> {
     figure("Oclgrind, whole command", theirs.wall_s, "s");
 
     for groups in ["MemoryDetail", "MemoryDetail,Source,Roofline"] {
-        let cold = (0..3).map(|_| {
+        let cold = (0..5).map(|_| {
             bench.clear_output()?;
             let mut command = bench.under(&["profile", "--aic-metrics", groups], &program);
             for variable in ["KERNSCOPE_CACHE_DIR", "POCL_CACHE_DIR"] {
@@ -70,6 +70,8 @@ fn counting_pass(bench: &Bench, program: &Path, launch: &str) -> Result<(f64, f6
         bench.clear_output()?;
         let mut command =
             bench.under(&["profile", "--plugin=memory", "--plugin=operations"], program);
+        // The pass is one sample, and a second thread joins a short one late, or not at all.
+        command.env("POCL_MAX_PTHREAD_COUNT", "1");
         bench.measure(launching(bench, &mut command, launch))?;
         let profile = profile(bench)?;
         let pass = profile["instrumented_passes"][0]["duration_ns"].as_f64();
