@@ -284,8 +284,12 @@ fn one_of_eight_ranks_replays_while_the_others_wait_for_it() {
 
 #[test]
 fn kill_comes_once_every_collecting_device_has_finished() {
-    for (name, kernel) in [("idle", "wake"), ("graph", "third")] {
-        let lasting = program(name).arg("600000").in_script("\"$0\" \"$@\"; sleep 600");
+    // The last ends right after its launch, whose end is logged late.
+    for (name, kernel, delay) in
+        [("idle", "wake", "0"), ("graph", "third", "0"), ("graph", "third", "5000")]
+    {
+        let lasting = program(name).arg("600000").in_script("\"$0\" \"$@\"; sleep 20");
+        let lasting = lasting.env("SOFTNPU_DELAY_MS", delay);
         let run = lasting.under(&quick(&["--kill=true", "--kernel-name", kernel]));
         assert!(
             run.finished.status == 0 && run.reasons().len() == 1 && run.notes().contains("--kill")

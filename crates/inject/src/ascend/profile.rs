@@ -1,6 +1,8 @@
 //! What `profile` does before and after the program's own launch.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::time::Duration;
 
 use protocol::ascend::{Edge, TaskId, simulator, task_logs};
 use protocol::packet::Measurement;
@@ -15,6 +17,8 @@ use super::npu::Npu;
 pub use super::replay::Candidate;
 use super::replay::{self, Observer, Server, Simulation, capture};
 use crate::engine::{Decision, LONGEST_WAIT, Profiler};
+use crate::host::exit::AtExit;
+use crate::host::fork::PerProcess;
 use crate::host::{self, poll};
 
 const IN_GRAPH: &str = "it runs inside a graph; for its counters, have the program launch it \
@@ -161,6 +165,15 @@ pub fn of_node(profiler: Profiler, npu: &'static Npu, node: &Node) -> u32 {
     id
 }
 
+/// Each thread that is still to report an end holds a reference.
+static REPORTERS: PerProcess<Arc<()>> = PerProcess::new();
+
+/// Or a script would go on to its next command, though its last selected launch has finished.
+static LET_THEM_REPORT: AtExit = AtExit::any(|| {
+    channels::flush_all();
+    poll(Duration::from_secs(1), || (Arc::strong_count(REPORTERS.get()) == 1).then_some(()));
+});
+
 /// For `--kill`: watches for the ends of selected launches, from before they are made.
 pub struct Ends {
     profiler: Profiler,
@@ -196,7 +209,14 @@ impl Ends {
         match should_wait {
             _ if is_pointless => {}
             true => report(),
-            false => drop(host::spawn("kernscope-kill", report)),
+            false => {
+                let reporter = REPORTERS.get().clone();
+                LET_THEM_REPORT.arm();
+                host::spawn("kernscope-kill", move || {
+                    report();
+                    drop(reporter);
+                });
+            }
         }
     }
 }

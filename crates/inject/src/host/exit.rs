@@ -17,8 +17,8 @@ pub struct AtExit {
     generation: AtomicU32,
 }
 
-/// One for each runtime.
-static KNOWN: [OnceLock<&AtExit>; 4] = [const { OnceLock::new() }; 4];
+/// More than this library has.
+static KNOWN: [OnceLock<&AtExit>; 8] = [const { OnceLock::new() }; 8];
 
 impl AtExit {
     pub const fn orderly(work: fn()) -> Self {
