@@ -65,7 +65,10 @@ fn pass_on(number: i32, from_terminal: bool) {
         _ if !stops => false,
         Some((first, at)) if first == number && at.elapsed() < ECHO => return,
         Some(_) => true,
-        None => heard.first_stop.replace((number, Instant::now())).is_some(),
+        None => {
+            heard.first_stop = Some((number, Instant::now()));
+            false
+        }
     };
     let received = Received { number, from_terminal, insists };
     let program_is_gone = heard.listener.as_ref().is_none_or(|it| it.send(received).is_err());

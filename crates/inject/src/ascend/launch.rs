@@ -145,10 +145,10 @@ fn profiled(
             profile::Candidate { npu, code, found, grid, stream, arguments, extras, again },
         )
     });
-    let is_on_core = matches!(launch.subject, Subject::Core(..));
-    let server = shield(|| {
-        profile::before_ai_cpu(profiler, npu::of(session, launch.stream).filter(|_| !is_on_core)?)
-    });
+    let server = match is_mc2 && !matches!(launch.subject, Subject::Core(..)) {
+        true => shield(|| profile::before_ai_cpu(profiler, npu::of(session, launch.stream)?)),
+        false => None,
+    };
     let watch = shield(|| watch::before(profiler, launch, is_mc2));
     let holds_gate = turn.as_ref().is_some_and(|it| it.holds_gate())
         || watch.as_ref().is_some_and(|it| it.holds_gate());
@@ -157,7 +157,7 @@ fn profiled(
         recorded(session, launch, turn.as_ref().map_or(0, |it| it.profile_id()), call);
     drop(passage);
     shield(|| watch?.after(status == OK));
-    shield(|| profile::after_ai_cpu(server?, task));
+    server.and_then(|it| shield(|| profile::after_ai_cpu(it, task)));
     shield(|| turn?.after(status == OK, task));
     status
 }

@@ -42,14 +42,13 @@ pub struct Turn {
     server: Option<Server>,
 }
 
-/// Call before any launch on the AI CPU.
+/// Call before the launch of an MC2 operator's AI CPU part.
 pub fn before_ai_cpu(profiler: Profiler, npu: &'static Npu) -> Option<Server> {
-    let is_wanted = MC2_IS_NEXT.get()
-        && profiler.session.settings.probes.stamps
+    let is_wanted = profiler.session.settings.probes.stamps
         && profiler.settings.replay == ReplayMode::Application(0)
         && SERVER.try_with(|it| it.borrow().is_none()) == Ok(true)
         && !profiler.is_exhausted(npu.device.index);
-    in_context(current_context().filter(|_| is_wanted)?, || Server::start(npu))?
+    in_context(is_wanted.then(current_context)??, || Server::start(npu))?
 }
 
 pub fn after_ai_cpu(mut server: Server, task: Option<TaskId>) -> Option<()> {
